@@ -1,0 +1,53 @@
+#include "client/reckon_api.h"
+
+#include "model/error.h"
+#include "model/json.h"
+#include "model/text.h"
+
+namespace reckon {
+
+RemoteApi::RemoteApi(std::string server, std::string cluster)
+    : server_(std::move(server)), cluster_(std::move(cluster)) {
+  while (server_.ends_with('/')) server_.pop_back();
+}
+
+std::string RemoteApi::Call(ApiCall call) {
+  std::string url = server_ + call.path + "?cluster=" + UrlEscaped(cluster_);
+  for (const auto& [name, value] : call.parameters) {
+    if (!value.empty()) url += '&' + name + '=' + UrlEscaped(value);
+  }
+  HttpResponse response;
+  try {
+    response = http_.Send({call.method, url, {"Content-Type: application/json"}, call.body, std::move(call.stream)});
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kUnavailable) throw;
+    throw Error(error.code(),
+                "no answer from {} ({}); start `reckon serve`, name another server with --server, or use --data DIR to "
+                "work without one",
+                Printable(server_), error.what());
+  }
+  if (!response.ok()) ThrowErrorReply(response.status, response.body);
+  return std::move(response.body);
+}
+
+void ThrowErrorReply(long status, std::string_view body) {
+  JsonParser parser;
+  const Json error = parser.TryParse(body).value_or(Json())["error"];
+  if (!error["message"]) {
+    throw Error(ErrorCode::kUnavailable, "the server answered {} with {}; check that it is reckon", status,
+                Quoted(body));
+  }
+  throw Error(ErrorNamed(error["code"].String()), "{}", Printable(error["message"].String()));
+}
+
+ByteSink ByLine(std::function<void(std::string_view line)> handle) {
+  return [handle = std::move(handle), partial = std::string()](std::string_view bytes) mutable {
+    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos; bytes.remove_prefix(end + 1)) {
+      handle(partial.empty() ? bytes.substr(0, end) : partial.append(bytes.substr(0, end)));
+      partial.clear();
+    }
+    partial += bytes;
+  };
+}
+
+}  // namespace reckon

@@ -1,0 +1,27 @@
+# Sources that the build makes from other files.
+set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+find_program(FLATC flatc REQUIRED)
+
+# Compiles FlatBuffers schemas of the current folder to FOLDER/NAME_generated.h.
+function(reckon_schemas target)
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  foreach(schema ${ARGN})
+    cmake_path(GET schema STEM name)
+    set(header ${GENERATED_DIR}/${folder}/${name}_generated.h)
+    add_custom_command(
+      OUTPUT ${header}
+      COMMAND ${FLATC} --cpp --scoped-enums -o ${GENERATED_DIR}/${folder} ${CMAKE_CURRENT_SOURCE_DIR}/${schema}
+      DEPENDS ${ARGN})
+    target_sources(${target} PRIVATE ${header})
+  endforeach()
+endfunction()
+
+# Defines `std::string_view reckon::FUNCTION()`, which returns the bytes of a file.
+function(reckon_embed target function path)
+  set(source ${GENERATED_DIR}/embedded/${function}.cc)
+  cmake_path(ABSOLUTE_PATH path)
+  file(SHA256 ${path} content_hash)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in ${source} @ONLY)
+  target_sources(${target} PRIVATE ${source})
+endfunction()

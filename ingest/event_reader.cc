@@ -1,0 +1,152 @@
+#include "ingest/event_reader.h"
+
+#include <limits>
+
+#include "ingest/limits.h"
+#include "model/json_writer.h"
+#include "model/text.h"
+
+namespace reckon {
+namespace {
+
+std::optional<Time> ReadTime(const Json& field) {
+  if (!field) return std::nullopt;
+  const auto time = ParseTime(field.String());
+  if (!time) {
+    throw Error(ErrorCode::kBadInput, "the time {} is not RFC 3339 with a zone; write it like 2026-03-02T09:00:00Z",
+                Quoted(field.Scalar()));
+  }
+  if (*time > Now() + kClockSkewMax) {
+    throw Error(ErrorCode::kBadInput,
+                "the time {} is more than five minutes ahead of the clock; correct the sender's clock or zone",
+                Quoted(field.String()));
+  }
+  return time;
+}
+
+std::optional<Epoch> ReadEpoch(const Json& field) {
+  if (!field) return std::nullopt;
+  if (const auto epoch = ParseNumber<Epoch>(field.Serialized())) return epoch;
+  throw Error(ErrorCode::kBadInput, "the epoch {} is not a whole number from 0 to {}; correct it or leave it out",
+              Quoted(field.Scalar()), std::numeric_limits<Epoch>::max());
+}
+
+void RefuseLookalike(const Json& object) {
+  const std::string_view api_version = object["apiVersion"].String();
+  const std::string_view kind = object["kind"].String();
+  if (api_version.starts_with("audit.k8s.io/")) {
+    throw Error(ErrorCode::kBadInput,
+                "this is an audit log, which records requests and not objects; send the output of `kubectl get -w "
+                "--output-watch-events -o json`");
+  }
+  if (api_version.starts_with("meta.k8s.io/")) {
+    throw Error(ErrorCode::kBadInput, "this is a {}, which holds only parts of objects; ask for plain JSON (-o json)",
+                Quoted(kind));
+  }
+  if (api_version == "v1" && kind == "Status") {
+    throw Error(ErrorCode::kBadInput, "this is the API server's error reply, {}; put that right and save it again",
+                Quoted(object["message"].String()));
+  }
+}
+
+}  // namespace
+
+EventReader::EventReader(ByteSource source, ReadOptions options)
+    : options_(std::move(options)), values_(std::move(source)), maker_(options_.kinds) {}
+
+std::optional<Event> EventReader::Next() {
+  try {
+    return Read();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kBadInput && error.code() != ErrorCode::kTooLarge) throw;
+    throw InputError(error, list_ && list_->line() != 0 ? list_->line() : values_.line());
+  }
+}
+
+std::optional<Event> EventReader::Read() {
+  while (true) {
+    if (list_) {
+      if (auto event = list_->Next(maker_)) return event;
+      if (!list_->warning().empty()) Warn(list_->warning());
+      list_.reset();
+    }
+    auto value = values_.Next();
+    if (!value) return std::nullopt;
+    const Json& root = value->root;
+    // Secrets and Events have a `type` of their own.
+    const bool is_event = !root.Has("metadata") && (root.Has("object") || (root.Has("type") && !root.Has("kind")));
+    if (auto event = is_event ? ReadEvent(*value) : ReadBare(*value)) return event;
+  }
+}
+
+std::optional<Event> EventReader::ReadBare(StreamValue& value) {
+  RefuseLookalike(value.root);
+  if (!IsList(value.root)) return maker_.FromObject({}, value.root, value.object_text);
+  const auto& scope = options_.authoritative_scope;
+  OpenList({.type = scope ? MessageType::List : MessageType::Added}, scope.value_or(""), value.root, value);
+  return std::nullopt;
+}
+
+std::optional<Event> EventReader::ReadEvent(StreamValue& value) {
+  const Json& root = value.root;
+  const Json object = root["object"];
+  if (root["type"].String() == "BOOKMARK") return std::nullopt;
+  const auto type = TypeNamed(root["type"].String());
+  if (!type) {
+    throw Error(ErrorCode::kBadInput,
+                "the type {} is unknown; use ADDED, MODIFIED, DELETED, BOOKMARK, ERROR, LIST or RESET",
+                Quoted(root["type"].Scalar()));
+  }
+  if (object.type() != Json::Type::kObject) {
+    throw Error(ErrorCode::kBadInput, "the event has no \"object\"; send {{\"type\": ..., \"object\": {{...}}}}");
+  }
+  Message envelope{.type = *type, .time = ReadTime(root["time"]), .epoch = ReadEpoch(root["epoch"])};
+  if (*type == MessageType::Error) return ReadError(std::move(envelope), object);
+  RefuseLookalike(object);
+  if (IsListEnd(*type) != IsList(object)) {
+    throw Error(ErrorCode::kBadInput,
+                "the type {} does not go with an object of kind {}; LIST and RESET take a list, such as a PodList, and "
+                "the others one object",
+                TypeName(*type), Quoted(object["kind"].Scalar()));
+  }
+  if (IsObject(*type)) return maker_.FromObject(std::move(envelope), object, value.object_text);
+  if (IsListEnd(*type)) {
+    if (*type == MessageType::Reset && !envelope.epoch) {
+      throw Error(ErrorCode::kBadInput,
+                  "a RESET must name the epoch that it starts; add \"epoch\": 1, or one more than the last");
+    }
+    OpenList(std::move(envelope), root["namespace"].Scalar(), object, value);
+    return std::nullopt;
+  }
+  // The rest are reckon's own records, as `reckon replay` prints them.
+  std::string body;
+  JsonWriter(body).Sorted(object);
+  if (*type == MessageType::JobKinds) static_cast<void>(JobKinds(body));
+  if (*type == MessageType::JobKinds || *type == MessageType::Gap)
+    return maker_.FromBody(std::move(envelope), std::move(body));
+  Warn(fmt::format("a {} record speaks of the log that it came from, so it was left out", TypeName(*type)));
+  return std::nullopt;
+}
+
+Event EventReader::ReadError(Message envelope, const Json& status) {
+  Warn(
+      fmt::format("the watch failed with {}, so changes may be missing from here on; to catch up, send a fresh list "
+                  "with `reckon ingest --authoritative`",
+                  Quoted(status["message"].String())));
+  std::string body;
+  JsonWriter json(body);
+  json.BeginObject().Member("kind", "Status").Member("apiVersion", "v1").Member("status", "Failure");
+  json.Member("message", status["message"].String()).Member("reason", status["reason"].String());
+  json.Member("code", status["code"].Int().value_or(0)).EndObject();
+  return maker_.FromBody(std::move(envelope), std::move(body));
+}
+
+void EventReader::OpenList(Message envelope, std::string scope, const Json& list, StreamValue& value) {
+  list_.emplace(std::move(envelope), std::move(scope), list, std::move(value.items).value_or(ItemQueue()));
+}
+
+void EventReader::Warn(const std::string& message) const {
+  if (options_.warn) options_.warn(values_.line(), message);
+}
+
+}  // namespace reckon

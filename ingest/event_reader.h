@@ -1,0 +1,57 @@
+// Reads a stream of watch events, objects and lists, as docs/events.md describes them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "ingest/list_reader.h"
+#include "ingest/object_events.h"
+#include "ingest/value_reader.h"
+#include "model/error.h"
+
+namespace reckon {
+
+struct ReadOptions {
+  // Null to leave out the facts.
+  JobKindsPtr kinds;
+  // Makes each bare list a LIST of this namespace, or of all if it is empty.
+  std::optional<std::string> authoritative_scope;
+  // Is told, with the line, of what was read but deserves a look.
+  std::function<void(std::size_t line, const std::string& message)> warn;
+};
+
+// Bad input, and the line of the stream that it is on.
+class InputError : public Error {
+ public:
+  InputError(const Error& cause, std::size_t line)
+      : Error(cause.code(), "line {}: {}", line, cause.what()), line_(line) {}
+  std::size_t line() const { return line_; }
+
+ private:
+  std::size_t line_;
+};
+
+// Holds a bounded part of the stream at a time, and the UIDs of one list. One thread only.
+class EventReader {
+ public:
+  EventReader(ByteSource source, ReadOptions options);
+
+  // Nothing at the end. Throws InputError, after which the reader is spent, and passes on what the source throws.
+  std::optional<Event> Next();
+
+ private:
+  std::optional<Event> Read();
+  std::optional<Event> ReadBare(StreamValue& value);
+  std::optional<Event> ReadEvent(StreamValue& value);
+  Event ReadError(Message envelope, const Json& status);
+  void OpenList(Message envelope, std::string scope, const Json& list, StreamValue& value);
+  void Warn(const std::string& message) const;
+
+  ReadOptions options_;
+  ValueReader values_;
+  EventMaker maker_;
+  std::optional<ListReader> list_;
+};
+
+}  // namespace reckon

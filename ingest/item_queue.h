@@ -1,0 +1,38 @@
+// A list's items, set aside until the list ends: its kind, time and epoch may all come after them.
+#pragma once
+
+#include <cstdio>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace reckon {
+
+// First in, first out; push everything before the first pop. What exceeds a few megabytes goes to an unnamed file.
+class ItemQueue {
+ public:
+  struct Item {
+    std::string text;
+    std::size_t line = 0;
+  };
+
+  // Throws kTooLarge past kListItemsMax.
+  void Push(std::string_view text, std::size_t line);
+  std::optional<Item> Pop();
+
+ private:
+  struct CloseFile {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+
+  std::deque<Item> in_memory_;
+  std::size_t pushed_ = 0;
+  std::size_t pushed_bytes_ = 0;
+  std::unique_ptr<std::FILE, CloseFile> file_;
+  std::size_t in_file_ = 0;
+  bool rewound_ = false;
+};
+
+}  // namespace reckon

@@ -1,0 +1,79 @@
+// Cuts a stream of JSON objects into values, in bounded memory.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ingest/item_queue.h"
+#include "model/json.h"
+
+namespace reckon {
+
+// One top-level value. `root` and the texts last until the splitter is used again.
+struct StreamValue {
+  Json root;
+  // The bytes of an event's `object`, or of a value that has `metadata` itself.
+  std::string_view object_text;
+  // The entries of `items` or `members`, if the value or its `object` is a list. They are left out of `root`, and
+  // have not been validated.
+  std::optional<ItemQueue> items;
+};
+
+// Whether `object` is a List, a PodList or the like, and not a resource whose kind happens to end that way.
+bool IsList(const Json& object);
+
+class JsonSplitter {
+ public:
+  void Feed(std::string_view bytes);
+  // The next value, if all of it has been fed. Throws kBadInput and kTooLarge, after which the splitter is spent.
+  std::optional<StreamValue> Next();
+  // Throws if the stream ended inside a value.
+  void Finish() const;
+  // Where the latest value, or the item that an error is about, starts.
+  std::size_t line() const { return reported_line_; }
+
+ private:
+  static constexpr std::size_t kNone = std::string::npos;
+
+  // Offsets count from the start of the value.
+  struct Scan {
+    std::size_t at = 0;
+    std::size_t depth = 0;
+    std::size_t string_from = kNone;
+    char previous = ':';  // The last byte outside strings and white space.
+    std::string key;      // The last string near the top, which is a key if a container follows.
+    std::size_t object_from = kNone;
+    std::size_t object_to = kNone;
+    std::size_t items_depth = 0;  // Non-zero inside the items.
+    std::size_t items_from = kNone;
+    std::size_t items_to = kNone;
+    std::size_t item_from = kNone;
+    std::size_t item_line = 0;
+    bool items_elided = false;
+    ItemQueue items;
+  };
+
+  std::string_view Unread() const { return std::string_view(buffer_).substr(start_); }
+  bool FindStart();
+  std::optional<StreamValue> TakeLine();
+  bool ScanToEnd(Scan& scan);
+  bool SkipString(Scan& scan, std::string_view text);
+  void Open(Scan& scan, char bracket);
+  void Close(Scan& scan);
+  void EndItem(Scan& scan);
+  void KeepWithinLimit(Scan& scan);
+  StreamValue TakeScanned(Scan& scan);
+  [[noreturn]] void ThrowCutOff() const;
+
+  JsonParser parser_;
+  std::string buffer_;
+  std::size_t start_ = 0;
+  std::size_t next_line_to_try_ = 0;
+  std::size_t current_line_ = 1;
+  std::size_t reported_line_ = 1;
+  std::optional<Scan> scan_;
+  std::string without_items_;
+};
+
+}  // namespace reckon

@@ -1,0 +1,43 @@
+// Makes events of objects and lists, wherever they were read.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ingest/describe.h"
+#include "model/json.h"
+#include "model/message.h"
+
+namespace reckon {
+
+// The end of a complete list of one kind.
+struct ListEnd {
+  std::string api_version;
+  std::string kind;   // Of its items.
+  std::string scope;  // Empty for all namespaces.
+  ResourceVersion version;
+  Time listed_at;  // The time that the list itself carried, if any.
+  std::vector<std::string> members;
+};
+
+// Each call takes a message with no body, and throws kBadInput. One thread only.
+class EventMaker {
+ public:
+  explicit EventMaker(JobKindsPtr kinds) : describer_(std::move(kinds)) {}
+
+  // The body is `text`, redacted. `object` is its parsed form.
+  Event FromObject(Message message, const Json& object, std::string_view text);
+  // The body is `text`, with the kind and API version filled in where the item has none.
+  // `api_version` and `kind` are the list's on the way in, and the item's on the way out.
+  Event FromItem(Message message, std::string_view text, std::string& api_version, std::string& kind);
+  Event FromListEnd(Message message, const ListEnd& end);
+  Event FromBody(Message message, std::string body);
+
+ private:
+  Describer describer_;
+  JsonParser parser_;
+};
+
+}  // namespace reckon

@@ -1,0 +1,17 @@
+// Keeps Secrets' values out of the log.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/json.h"
+
+namespace reckon {
+
+// `object` with the values of each Secret in it blanked: its own if it is one, and those that it wraps, as an
+// AppWrapper can. Keys stay. Annotations that repeat the values, such as last-applied-configuration, are blanked too.
+// Nothing if it holds no Secret. `text` is the JSON of `object`.
+std::optional<std::string> Redacted(const Json& object, std::string_view text);
+
+}  // namespace reckon

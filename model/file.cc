@@ -1,0 +1,59 @@
+#include "model/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace reckon {
+
+ByteSource MemorySource(std::string_view bytes) {
+  return [bytes](std::span<char> buffer) mutable {
+    const std::size_t size = bytes.copy(buffer.data(), buffer.size());
+    bytes.remove_prefix(size);
+    return size;
+  };
+}
+
+FileDescriptor::~FileDescriptor() {
+  if (*this) ::close(descriptor_);
+}
+
+FileDescriptor FileDescriptor::OpenToRead(const std::string& path) {
+  FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw Error(ErrorCode::kBadInput, "cannot open {} ({}); check the path", Printable(path), SystemReason());
+  return file;
+}
+
+std::size_t FileDescriptor::Read(std::span<char> buffer) const {
+  const ssize_t size = TEMP_FAILURE_RETRY(::read(descriptor_, buffer.data(), buffer.size()));
+  if (size < 0) throw Error(ErrorCode::kBadInput, "cannot read it ({}); name a readable file", SystemReason());
+  return size;
+}
+
+void FileDescriptor::Write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t size = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    if (size < 0) {
+      throw Error(errno == ENOSPC ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
+                  "cannot write a file ({}); check the disk", SystemReason());
+    }
+    bytes.remove_prefix(size);
+  }
+}
+
+std::string ReadFile(const std::string& path) {
+  const FileDescriptor file = FileDescriptor::OpenToRead(path);
+  std::string content;
+  std::array<char, 16'384> buffer{};
+  while (const std::size_t size = file.Read(buffer)) content.append(buffer.data(), size);
+  return content;
+}
+
+std::string SystemReason() { return std::generic_category().message(errno); }
+
+}  // namespace reckon

@@ -1,0 +1,79 @@
+// An event's three stages: the message that a producer sends, its description, and the record that the log makes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/record_generated.h"
+#include "model/time.h"
+#include "model/version.h"
+
+namespace reckon {
+
+using MessageType = fb::MessageType;
+
+inline bool IsObject(MessageType type) { return type <= MessageType::Deleted; }
+inline bool IsListEnd(MessageType type) { return type == MessageType::List || type == MessageType::Reset; }
+
+// The `type` of an event line: "ADDED", "LIST", "JOB_KINDS", ...
+std::string_view TypeName(MessageType type);
+std::optional<MessageType> TypeNamed(std::string_view name);
+
+struct Message {
+  MessageType type = MessageType::Added;
+  std::optional<Time> time;    // Else the time of arrival.
+  std::optional<Epoch> epoch;  // Else its kind's current epoch.
+  std::string request_id;
+  std::string body;  // JSON, already redacted.
+};
+
+// What follows from a message's body and the job-kind table.
+struct Description {
+  std::string kind;   // Kind.group, or Kind in the core group.
+  std::string scope;  // An object's namespace, or the one that a list covers. Empty for none, or all.
+  std::string name;
+  // An object's UID. Other messages put a hash of their content here if repeats of them are to be dropped.
+  std::string uid;
+  std::string owner_uid;
+  ResourceVersion resource_version;
+  std::string facts;
+};
+
+struct Event {
+  Message message;
+  Description description;
+};
+
+// A message at its place in the log. The views point into memory of whoever hands out the record.
+struct Record {
+  Seq seq = 0;
+  Time time;
+  MessageType type = MessageType::Added;
+  std::string_view kind;
+  std::string_view scope;
+  std::string_view name;
+  std::string_view uid;
+  Version version;
+  Seq previous = 0;  // The latest earlier record of this kind, namespace and name.
+
+  // What the log knew when the record arrived. The fold relies on these instead of remembering everything.
+  bool outdated = false;                 // The name already had a higher version, under any UID.
+  bool uid_logged = false;               // The UID had a record in this epoch or a later one.
+  std::optional<Epoch> owner_logged_in;  // The highest epoch in which its controller had a record.
+
+  std::string_view request_id;
+  std::string_view facts;
+};
+
+// Appends `message` as one line that `POST /v1/events` reads back. A `seq` of 0 is left out.
+void AppendEventLine(const Message& message, Seq seq, std::string& out);
+
+// "batch/v1" and "Job" give "Job.batch".
+std::string QualifiedKind(std::string_view api_version, std::string_view kind);
+inline std::string_view KindName(std::string_view qualified) { return qualified.substr(0, qualified.find('.')); }
+inline std::string_view KindGroup(std::string_view qualified) {
+  return qualified.substr(std::min(KindName(qualified).size() + 1, qualified.size()));
+}
+
+}  // namespace reckon

@@ -1,0 +1,43 @@
+// Exact amounts by resource name.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/facts_generated.h"
+#include "model/quantity.h"
+
+namespace reckon {
+
+using Amounts = flatbuffers::Vector<flatbuffers::Offset<fb::Amount>>;
+
+// Invariant: sorted by name, and no amount is zero. So equal sums compare equal, however they came about.
+class Resources {
+ public:
+  struct Entry {
+    std::string name;
+    Int128 amount = 0;
+    bool operator==(const Entry&) const = default;
+  };
+
+  Resources() = default;
+  explicit Resources(const Amounts* amounts) { Add(amounts); }
+
+  Int128 operator[](std::string_view name) const;
+  void Set(std::string_view name, Int128 amount) { Add(name, amount - (*this)[name]); }
+  void Add(std::string_view name, Int128 amount);
+  void Add(const Resources& other, int sign = 1);
+  void Add(const Amounts* amounts, int sign = 1);
+  // Takes the larger amount of each resource.
+  void Max(const Resources& other);
+
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+  bool operator==(const Resources&) const = default;
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+}  // namespace reckon

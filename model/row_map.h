@@ -1,0 +1,163 @@
+// An ordered map of immutable rows whose snapshots cost nothing.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace reckon {
+
+// A copy-on-write B-tree, keyed by `Row::key()`. A change copies only the path to its row, once per snapshot.
+// One thread changes the map; any number may read its snapshots meanwhile.
+template <typename Row>
+class RowMap {
+  struct Page;
+
+ public:
+  using RowPtr = std::shared_ptr<const Row>;
+
+  class Snapshot {
+   public:
+    std::size_t size() const { return size_; }
+
+    // Calls `visit(const RowPtr&)` for each row whose key is at least `from`, in order, until it returns false.
+    template <typename Visit>
+    void Scan(std::string_view from, const Visit& visit) const {
+      if (root_) ScanPage(*root_, from, visit);
+    }
+
+    const Row* Find(std::string_view key) const {
+      const Row* found = nullptr;
+      Scan(key, [&](const RowPtr& row) {
+        if (row->key() == key) found = row.get();
+        return false;
+      });
+      return found;
+    }
+
+   private:
+    friend RowMap;
+
+    std::shared_ptr<Page> root_;
+    std::size_t size_ = 0;
+  };
+
+  const Row* Find(std::string_view key) const { return current_.Find(key); }
+
+  Snapshot Freeze() {
+    ++generation_;
+    return current_;
+  }
+
+  void Put(RowPtr row) {
+    std::shared_ptr<Page>& root = current_.root_;
+    if (!root) root = NewPage();
+    if (std::shared_ptr<Page> right = PutUnder(root, std::move(row))) {
+      std::shared_ptr<Page> top = NewPage();
+      top->rows = {root->rows.front(), right->rows.front()};
+      top->children = {root, std::move(right)};
+      root = std::move(top);
+    }
+  }
+
+  void Erase(std::string_view key) {
+    if (Find(key) == nullptr) return;
+    std::shared_ptr<Page>& root = current_.root_;
+    EraseUnder(root, key);
+    --current_.size_;
+    while (root->children.size() == 1) root = std::shared_ptr<Page>(root->children.front());
+  }
+
+ private:
+  static constexpr std::size_t kPageRowsMax = 24;
+
+  // Invariant: only the root can be empty, and in an inner page rows[i] is the first row under children[i].
+  struct Page {
+    std::uint64_t generation = 0;  // A page of an earlier generation may be in a snapshot.
+    std::vector<RowPtr> rows;
+    std::vector<std::shared_ptr<Page>> children;
+
+    std::ptrdiff_t FirstAtOrAfter(std::string_view key) const {
+      return std::ranges::lower_bound(rows, key, {}, &Row::key) - rows.begin();
+    }
+    std::ptrdiff_t ChildFor(std::string_view key) const {
+      return std::ranges::upper_bound(rows.begin() + 1, rows.end(), key, {}, &Row::key) - rows.begin() - 1;
+    }
+  };
+
+  template <typename Visit>
+  static bool ScanPage(const Page& page, std::string_view from, const Visit& visit) {
+    if (page.children.empty()) {
+      return std::all_of(page.rows.begin() + page.FirstAtOrAfter(from), page.rows.end(), std::cref(visit));
+    }
+    return std::all_of(page.children.begin() + page.ChildFor(from), page.children.end(),
+                       [&](const auto& child) { return ScanPage(*child, from, visit); });
+  }
+
+  std::shared_ptr<Page> NewPage() const { return std::make_shared<Page>(Page{.generation = generation_}); }
+
+  Page& Writable(std::shared_ptr<Page>& page) const {
+    if (page->generation != generation_) {
+      page = std::make_shared<Page>(*page);
+      page->generation = generation_;
+    }
+    return *page;
+  }
+
+  // Returns the upper half of the page if it had to be split.
+  std::shared_ptr<Page> PutUnder(std::shared_ptr<Page>& slot, RowPtr row) {
+    Page& page = Writable(slot);
+    if (page.children.empty()) {
+      const auto at = page.rows.begin() + page.FirstAtOrAfter(row->key());
+      if (at != page.rows.end() && (*at)->key() == row->key()) {
+        *at = std::move(row);
+      } else {
+        page.rows.insert(at, std::move(row));
+        ++current_.size_;
+      }
+    } else {
+      const std::ptrdiff_t at = page.ChildFor(row->key());
+      if (std::shared_ptr<Page> right = PutUnder(page.children[at], std::move(row))) {
+        page.rows.insert(page.rows.begin() + at + 1, right->rows.front());
+        page.children.insert(page.children.begin() + at + 1, std::move(right));
+      }
+      page.rows[at] = page.children[at]->rows.front();
+    }
+    if (page.rows.size() <= kPageRowsMax) return nullptr;
+    std::shared_ptr<Page> right = NewPage();
+    MoveUpperHalf(page.rows, right->rows);
+    MoveUpperHalf(page.children, right->children);
+    return right;
+  }
+
+  // Sparse pages are not merged: one goes when its last row does.
+  void EraseUnder(std::shared_ptr<Page>& slot, std::string_view key) {
+    Page& page = Writable(slot);
+    if (page.children.empty()) {
+      page.rows.erase(page.rows.begin() + page.FirstAtOrAfter(key));
+      return;
+    }
+    const std::ptrdiff_t at = page.ChildFor(key);
+    EraseUnder(page.children[at], key);
+    if (page.children[at]->rows.empty()) {
+      page.children.erase(page.children.begin() + at);
+      page.rows.erase(page.rows.begin() + at);
+    } else {
+      page.rows[at] = page.children[at]->rows.front();
+    }
+  }
+
+  template <typename T>
+  static void MoveUpperHalf(std::vector<T>& from, std::vector<T>& to) {
+    const auto middle = from.begin() + std::ssize(from) / 2;
+    to.assign(std::make_move_iterator(middle), std::make_move_iterator(from.end()));
+    from.erase(middle, from.end());
+  }
+
+  Snapshot current_;
+  std::uint64_t generation_ = 0;
+};
+
+}  // namespace reckon

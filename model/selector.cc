@@ -1,0 +1,85 @@
+#include "model/selector.h"
+
+#include <algorithm>
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace reckon {
+namespace {
+
+bool Take(std::string_view& rest, std::string_view token) {
+  rest = Trimmed(rest);
+  if (!rest.starts_with(token)) return false;
+  rest.remove_prefix(token.size());
+  return true;
+}
+
+std::string TakeWord(std::string_view& rest) {
+  constexpr std::string_view kWordLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
+  rest = Trimmed(rest);
+  const std::string_view word = rest.substr(0, rest.find_first_not_of(kWordLetters));
+  rest.remove_prefix(word.size());
+  return std::string(word);
+}
+
+}  // namespace
+
+Selector Selector::Parse(std::string_view text) {
+  Selector selector;
+  std::string_view rest = Trimmed(text);
+  for (bool more = !rest.empty(); more;) {
+    auto requirement = TakeRequirement(rest);
+    more = Take(rest, ",");
+    if (!requirement || (!more && !rest.empty())) {
+      throw Error(ErrorCode::kBadInput,
+                  "{} is not a label selector; write key=value, key!=value, key, !key, key in (a,b) or key notin "
+                  "(a,b), with commas between them",
+                  Quoted(text));
+    }
+    selector.requirements_.push_back(std::move(*requirement));
+  }
+  return selector;
+}
+
+std::optional<Selector::Requirement> Selector::TakeRequirement(std::string_view& rest) {
+  const bool negated = Take(rest, "!");
+  const std::string key = TakeWord(rest);
+  if (key.empty()) return std::nullopt;
+  if (negated) return Requirement{key, Operator::kAbsent};
+  if (Take(rest, "==") || Take(rest, "=")) return Requirement{key, Operator::kIn, {TakeWord(rest)}};
+  if (Take(rest, "!=")) return Requirement{key, Operator::kNotIn, {TakeWord(rest)}};
+  if (const bool above = Take(rest, ">"); above || Take(rest, "<")) {
+    const std::string bound = TakeWord(rest);
+    if (!ParseNumber<std::int64_t>(bound)) return std::nullopt;
+    return Requirement{key, above ? Operator::kAbove : Operator::kBelow, {bound}};
+  }
+  const std::string word = TakeWord(rest);
+  if (word.empty()) return Requirement{key, Operator::kExists};
+  if ((word != "in" && word != "notin") || !Take(rest, "(")) return std::nullopt;
+  Requirement set{key, word == "in" ? Operator::kIn : Operator::kNotIn, {TakeWord(rest)}};
+  while (Take(rest, ",")) set.values.push_back(TakeWord(rest));
+  return Take(rest, ")") ? std::optional(set) : std::nullopt;
+}
+
+bool Selector::Requirement::Allows(std::optional<std::string_view> value) const {
+  if (!value) return op == Operator::kAbsent || op == Operator::kNotIn;
+  if (op == Operator::kIn || op == Operator::kNotIn) {
+    return (std::ranges::find(values, *value) != values.end()) == (op == Operator::kIn);
+  }
+  if (op == Operator::kAbove || op == Operator::kBelow) {
+    const auto number = ParseNumber<std::int64_t>(*value);
+    const auto bound = ParseNumber<std::int64_t>(values.front());
+    return number && (op == Operator::kAbove ? number > bound : number < bound);
+  }
+  return op == Operator::kExists;
+}
+
+bool Selector::Matches(const Labels* labels) const {
+  return std::ranges::all_of(requirements_, [labels](const Requirement& requirement) {
+    const fb::Label* label = Each(labels).LookupByKey(requirement.key.c_str());
+    return requirement.Allows(label == nullptr ? std::nullopt : std::optional(Text(label->value())));
+  });
+}
+
+}  // namespace reckon

@@ -1,0 +1,34 @@
+// Instants and durations, and their text.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace reckon {
+
+using Duration = std::chrono::nanoseconds;
+// Time{} stands for "none". Parsed times are clamped to the years 1970 to 2200, so arithmetic cannot overflow.
+using Time = std::chrono::sys_time<Duration>;
+
+inline std::int64_t ToNanos(Time time) { return time.time_since_epoch().count(); }
+inline Time FromNanos(std::int64_t nanos) { return Time(Duration(nanos)); }
+
+// The wall clock, to the microsecond, which is as much as most clients' date types hold.
+Time Now();
+
+// RFC 3339, with a zone.
+std::optional<Time> ParseTime(std::string_view text);
+// "2026-03-02T09:00:10", "2026-03-02 09:00" or "2026-03-02", in this machine's zone.
+std::optional<Time> ParseLocalTime(std::string_view text);
+// RFC 3339 in UTC, with as many decimals as it takes.
+std::string FormatTime(Time time);
+
+// "90s", "1h30m" or "30d". Never negative, and at most 100 years.
+std::optional<Duration> ParseDuration(std::string_view text);
+// As kubectl shows an age: "45s", "3m12s", "5h", "12d".
+std::string FormatAge(Duration age);
+
+}  // namespace reckon

@@ -1,0 +1,37 @@
+// Every view at one seq.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "model/row_map.h"
+#include "model/rows.h"
+
+namespace reckon {
+
+// Whether each watcher of each source has a gap open, by source and then by watcher.
+using Coverage = std::map<std::string, std::map<std::string, bool>>;
+
+// Immutable, and safe to read from any thread.
+struct Views {
+  Seq seq = 0;
+  Time time;
+  RowMap<NodeRow>::Snapshot nodes;
+  // Also the tasks that are gone but still count for a job, until they move to `forgotten`.
+  RowMap<TaskRow>::Snapshot tasks;
+  RowMap<ForgottenRow>::Snapshot forgotten;
+  RowMap<JobRow>::Snapshot jobs;
+  RowMap<QueueRow>::Snapshot queues;
+  RowMap<FindingRow>::Snapshot findings;
+  ClusterTotals totals;
+  // By the log's own account: every source had a watcher with no gap open.
+  bool covered = true;
+};
+
+using ViewsPtr = std::shared_ptr<const Views>;
+
+// A hash of the rows that exist. It leaves out what depends on the order of events: seq, time, and `since`.
+std::string Digest(const Views& views);
+
+}  // namespace reckon

@@ -1,0 +1,228 @@
+#include "model/yaml.h"
+
+#include <yaml-cpp/emitter.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <array>
+#include <istream>
+#include <vector>
+
+#include "model/error.h"
+#include "model/json_writer.h"
+#include "model/text.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::size_t kPieceBytes = 65'536;
+
+class SourceBuffer final : public std::streambuf {
+ public:
+  SourceBuffer(ByteSource source, std::size_t bytes_max) : source_(std::move(source)), bytes_max_(bytes_max) {}
+
+  void NoteProgress() { bytes_since_progress_ = 0; }
+
+ private:
+  int_type underflow() override {
+    if (bytes_since_progress_ > bytes_max_) {
+      throw Error(ErrorCode::kTooLarge, "a YAML value is larger than the limit of {} MiB; leave it out",
+                  bytes_max_ >> 20);
+    }
+    const std::size_t size = source_(buffer_);
+    bytes_since_progress_ += size;
+    setg(buffer_.data(), buffer_.data(), buffer_.data() + size);
+    return size == 0 ? traits_type::eof() : traits_type::to_int_type(buffer_[0]);
+  }
+
+  // Gives what has arrived instead of waiting for `count` bytes, so that a live stream keeps moving.
+  std::streamsize xsgetn(char* out, std::streamsize count) override {
+    return sgetc() == traits_type::eof() ? 0 : std::streambuf::xsgetn(out, std::min(count, in_avail()));
+  }
+
+  ByteSource source_;
+  std::size_t bytes_max_;
+  std::size_t bytes_since_progress_ = 0;
+  std::array<char, kPieceBytes> buffer_{};
+};
+
+void Emit(const Json& value, YAML::Emitter& yaml);
+
+void EmitString(std::string_view text, YAML::Emitter& yaml) {
+  // Unquoted, these would come back as a number, a time or a boolean.
+  constexpr auto kWords = std::to_array<std::string_view>({"true", "false", "yes", "no", "on", "off", "y", "n"});
+  const bool plain = !text.empty() && std::isalpha(static_cast<unsigned char>(text[0])) != 0 &&
+                     std::ranges::find(kWords, Lowered(text)) == kWords.end();
+  if (!plain) yaml << YAML::DoubleQuoted;
+  yaml << std::string(text);
+}
+
+void EmitMembers(const std::vector<Json>& members, YAML::Emitter& yaml) {
+  yaml << (members.empty() ? YAML::Flow : YAML::Block) << YAML::BeginMap;
+  for (const Json& member : members) {
+    EmitString(member.key(), yaml);
+    Emit(member, yaml);
+  }
+  yaml << YAML::EndMap;
+}
+
+void Emit(const Json& value, YAML::Emitter& yaml) {
+  if (value.type() == Json::Type::kObject) {
+    EmitMembers(value.Members(), yaml);
+  } else if (value.type() == Json::Type::kArray) {
+    const std::vector<Json> items = value.Items();
+    yaml << (items.empty() ? YAML::Flow : YAML::Block) << YAML::BeginSeq;
+    for (const Json& item : items) Emit(item, yaml);
+    yaml << YAML::EndSeq;
+  } else if (value.type() == Json::Type::kString) {
+    EmitString(value.String(), yaml);
+  } else if (value) {
+    yaml << value.Serialized();
+  } else {
+    yaml << YAML::Null;
+  }
+}
+
+}  // namespace
+
+class YamlToJson::Converter final : public YAML::EventHandler {
+ public:
+  Converter(ByteSource source, std::size_t scalar_bytes_max) : buffer_(std::move(source), scalar_bytes_max) {
+    stream_.exceptions(std::ios::badbit);
+  }
+
+  bool ConvertDocument(const Sink& sink) {
+    sink_ = &sink;
+    try {
+      if (!yaml_) yaml_.emplace(stream_);
+      return yaml_->HandleNextDocument(*this);
+    } catch (const YAML::Exception& error) {
+      line_ = error.mark.line + 1;
+      throw Error(ErrorCode::kBadInput, "the YAML is malformed ({}); correct it or save it again",
+                  Printable(error.msg));
+    }
+  }
+
+  std::size_t line() const { return line_; }
+
+ private:
+  struct Level {
+    bool is_map = false;
+    bool is_items = false;
+    bool expects_key = false;
+    bool empty = true;
+  };
+
+  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  void OnDocumentEnd() override { Drain(); }
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override {
+    if (!levels_.empty()) OnScalar(mark, "?", 0, "null");
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override {
+    line_ = mark.line + 1;
+    throw Error(ErrorCode::kBadInput, "YAML aliases (*name) are not read; write the value out");
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t /*anchor*/,
+                const std::string& text) override {
+    const bool is_key = StartNode(mark);
+    if (is_key) after_items_key_ = text == "items";
+    if (!is_key && tag == "?" && IsLiteral(text)) {
+      out_ += text;
+    } else {
+      JsonWriter(out_).Value(text);
+    }
+    if (out_.size() > kPieceBytes) Drain();
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                       YAML::EmitterStyle::value /*style*/) override {
+    StartNode(mark);
+    out_ += '[';
+    levels_.push_back({.is_items = after_items_key_ && levels_.size() <= 2});
+  }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t /*anchor*/,
+                  YAML::EmitterStyle::value /*style*/) override {
+    StartNode(mark);
+    out_ += '{';
+    levels_.push_back({.is_map = true});
+  }
+
+  void OnSequenceEnd() override { Close(']'); }
+  void OnMapEnd() override { Close('}'); }
+
+  void Close(char bracket) {
+    out_ += bracket;
+    levels_.pop_back();
+    if (out_.size() > kPieceBytes) Drain();
+  }
+
+  // Writes what goes before a node. Returns whether the node is a key.
+  bool StartNode(const YAML::Mark& mark) {
+    buffer_.NoteProgress();
+    line_ = mark.line + 1;
+    if (!levels_.empty()) {
+      Level& level = levels_.back();
+      level.expects_key = level.is_map && !level.expects_key;
+      if (!std::exchange(level.empty, false)) out_ += level.is_map && !level.expects_key ? ':' : ',';
+      if (!level.is_items) return level.expects_key;
+    }
+    for (; json_line_ < line_; ++json_line_) out_ += '\n';
+    return false;
+  }
+
+  // Whether an unquoted scalar means to YAML what it means to JSON.
+  bool IsLiteral(const std::string& text) {
+    if (text == "true" || text == "false" || text == "null") return true;
+    return text.find_first_not_of("0123456789+-.eE") == std::string::npos && numbers_.TryParse(text);
+  }
+
+  void Drain() {
+    (*sink_)(out_);
+    out_.clear();
+  }
+
+  SourceBuffer buffer_;
+  std::istream stream_{&buffer_};
+  std::optional<YAML::Parser> yaml_;
+  JsonParser numbers_;
+  const Sink* sink_ = nullptr;
+  std::string out_;
+  std::vector<Level> levels_;
+  bool after_items_key_ = false;
+  std::size_t line_ = 1;
+  std::size_t json_line_ = 1;
+};
+
+YamlToJson::YamlToJson(ByteSource source, std::size_t scalar_bytes_max)
+    : converter_(std::make_unique<Converter>(std::move(source), scalar_bytes_max)) {}
+
+YamlToJson::~YamlToJson() = default;
+
+bool YamlToJson::ConvertDocument(const Sink& sink) { return converter_->ConvertDocument(sink); }
+
+std::size_t YamlToJson::line() const { return converter_->line(); }
+
+std::string YamlDocumentAsJson(std::string_view yaml) {
+  YamlToJson converter(MemorySource(yaml), yaml.size());
+  std::string json;
+  try {
+    converter.ConvertDocument([&](std::string_view piece) { json += piece; });
+  } catch (const Error& error) {
+    throw Error(error.code(), "line {}: {}", converter.line(), error.what());
+  }
+  return json.empty() ? "null" : json;
+}
+
+std::string JsonAsYaml(const Json& value) {
+  YAML::Emitter yaml;
+  Emit(value, yaml);
+  return std::string(yaml.c_str()) + '\n';
+}
+
+}  // namespace reckon

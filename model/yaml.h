@@ -1,0 +1,39 @@
+// YAML, to and from JSON.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "model/file.h"
+#include "model/json.h"
+
+namespace reckon {
+
+// Turns a stream of YAML documents into JSON without holding a whole document. Each document, and each entry of its
+// `items`, starts on the same line in the JSON as in the YAML.
+class YamlToJson {
+ public:
+  using Sink = std::function<void(std::string_view json)>;
+
+  // A scalar longer than `scalar_bytes_max` is refused.
+  YamlToJson(ByteSource source, std::size_t scalar_bytes_max);
+  ~YamlToJson();
+
+  // Hands the next document to `sink`, in pieces. Returns false at the end. Throws kBadInput and kTooLarge.
+  bool ConvertDocument(const Sink& sink);
+  // Where the last event or error was.
+  std::size_t line() const;
+
+ private:
+  class Converter;
+  std::unique_ptr<Converter> converter_;
+};
+
+// The first document of `yaml`, which may also be JSON. Throws kBadInput with the line.
+std::string YamlDocumentAsJson(std::string_view yaml);
+
+std::string JsonAsYaml(const Json& value);
+
+}  // namespace reckon

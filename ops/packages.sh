@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Sourced by the scripts beside it, which then run from the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Programs that Debian does not have are kept here.
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/reckon
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. It needs the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() as_root=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq </dev/null >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" </dev/null >&2
+}
+
+# Builds the named targets in build/. A first argument that starts with -D goes to CMake.
+build_targets() {
+  need_packages g++ cmake ninja-build ccache pkg-config flatbuffers-compiler libabsl-dev libboost1.81-dev \
+    libboost-url1.81-dev libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev liblzma-dev librocksdb-dev \
+    libsimdjson-dev libspdlog-dev libxxhash-dev libyaml-cpp-dev libzstd-dev
+  local options=()
+  if [[ $1 == -D* ]]; then
+    options=("$1")
+    shift
+  fi
+  if [[ ! -f build/build.ninja ]] || ((${#options[@]} > 0)); then
+    cmake -S . -B build -G Ninja --log-level=WARNING "${options[@]}" >&2
+  fi
+  cmake --build build --parallel "$(nproc)" --target "$@" </dev/null | { grep --line-buffered -v '^ninja: no work' || true; } >&2
+}
+
+build_with_tests() {
+  need_packages libgtest-dev
+  build_targets -DRECKON_TESTS=ON "$@"
+}
+
+# Puts a Kubernetes control plane and kubectl in K8S_BIN, unless that is set. Without micromamba it does nothing, and
+# the tests that need them say so.
+need_kubernetes() {
+  need_packages etcd-server openssl
+  [[ -z ${K8S_BIN:-} ]] || return 0
+  local version=1.34.3
+  export K8S_BIN=$tools/kubernetes-$version/bin
+  if [[ ! -x $K8S_BIN/kubectl || ! -x $K8S_BIN/kube-apiserver ]] && command -v micromamba >/dev/null; then
+    micromamba create -q -y -p "${K8S_BIN%/bin}" -c conda-forge \
+      "kubernetes-server=$version" "kubernetes-client=$version" >&2 || echo "Kubernetes could not be installed." >&2
+  fi
+}

@@ -1,0 +1,79 @@
+// What the fold keeps of one UID.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "model/facts.h"
+#include "model/identity.h"
+#include "model/time.h"
+#include "model/version.h"
+
+namespace reckon {
+
+// Orders the events of one UID: at equal versions a deletion wins.
+struct Rank {
+  Version version;
+  bool deleted = false;
+
+  auto operator<=>(const Rank&) const = default;
+};
+
+// What all the versions of a pod say about how it ended. Each field is a minimum or a maximum over them, so the
+// order in which they are observed makes no difference.
+struct Ending {
+  std::optional<Rank> first_terminating;
+  std::optional<Rank> first_terminal;
+  std::optional<Rank> newest_terminal;
+  Phase phase = Phase::Pending;  // Of the newest terminal version.
+  bool disrupted = false;        // In the first terminal version.
+  Time finished_at;
+  Time stop_requested_at;
+
+  void Observe(const Rank& rank, const fb::Task& task);
+};
+
+struct TaskStatus {
+  Phase phase = Phase::Pending;
+  bool active = false;
+  bool interrupted = false;
+  Time ended_at;  // Meaningless while it is active.
+
+  bool operator==(const TaskStatus&) const = default;
+};
+
+// Immutable once it is shared.
+struct Object {
+  IdentityPtr id;
+  // These four are of its highest version.
+  Rank rank;
+  Seq seq = 0;
+  SharedFacts facts;
+  std::optional<Epoch> owner_logged_in;
+
+  bool gone = false;
+  std::optional<Version> absent_through;  // The highest version of a list that lacks it.
+  Time review_at;                         // When the fold may forget it, if it is gone.
+  Ending ending;
+
+  // Null for other kinds.
+  const fb::Task* task() const { return facts->detail_as_Task(); }
+  const fb::Job* job() const { return facts->detail_as_Job(); }
+  Time created_at() const { return FromNanos(facts->created_at()); }
+  // REQUIRES: task().
+  TaskStatus Status() const;
+};
+
+using ObjectPtr = std::shared_ptr<const Object>;
+
+inline bool Exists(const ObjectPtr& object) { return object && !object->gone; }
+
+// Either side is null for an object that the fold does not hold. If both are there, they share one `id`.
+struct ObjectChange {
+  ObjectPtr before;
+  ObjectPtr after;
+
+  const Object& either() const { return after ? *after : *before; }
+};
+
+}  // namespace reckon

@@ -1,0 +1,184 @@
+#include "projections/object_table.h"
+
+#include <algorithm>
+
+namespace reckon {
+namespace {
+
+constexpr std::chrono::hours kRemembered{1};
+
+// Calls `visit(epoch, lists)` for the lists that cover the namespace `scope`.
+template <typename Visit>
+void ForListsCovering(const KindHistory& history, std::string_view scope, const Visit& visit) {
+  for (const std::string_view covered : {std::string_view(), scope}) {
+    auto entry = history.lists.lower_bound({std::string(covered), 0});
+    for (; entry != history.lists.end() && entry->first.first == covered; ++entry)
+      visit(entry->first.second, entry->second);
+  }
+}
+
+IdentityPtr IdentityOf(const Record& record) {
+  return std::make_shared<const Identity>(record.kind, record.scope, record.name, record.uid);
+}
+
+}  // namespace
+
+void ObjectTable::ApplyObject(const Record& record, Changes& changes) {
+  Kind& kind = KindNamed(record.kind);
+  const auto known = kind.by_uid.find(record.uid);
+  ObjectPtr before = known == kind.by_uid.end() ? nullptr : known->second;
+  if (record.version.epoch < (before ? before->rank.version.epoch : kind.history.epoch)) return;
+  std::optional<Object> after = before ? *before : FirstSight(kind, record);
+  if (!after) return;
+
+  const Rank rank{record.version, record.type == MessageType::Deleted};
+  if (!before || rank > before->rank) AdoptVersion(record, rank, *after);
+  if (const fb::Task* task = fb::GetFacts(record.facts.data())->detail_as_Task()) after->ending.Observe(rank, *task);
+
+  // The log marks every record that is not the highest of its name, so this one takes the name from its holder.
+  if (!record.outdated && !(Exists(before) && before->id == after->id)) {
+    if (const auto holder = kind.live_uid_by_name.find(after->id->name_key()); holder != kind.live_uid_by_name.end()) {
+      const ObjectPtr replaced = kind.by_uid.at(holder->second);
+      Object gone = *replaced;
+      gone.gone = true;
+      Change(kind, replaced, std::move(gone), record.time, changes);
+    }
+  }
+  Change(kind, std::move(before), std::move(*after), record.time, changes);
+}
+
+// Nothing for a late record of an object that has been forgotten: it has been counted already.
+std::optional<Object> ObjectTable::FirstSight(const Kind& kind, const Record& record) {
+  // Any list that had it would have shown it by now.
+  std::optional<Version> absent_through;
+  ForListsCovering(kind.history, record.scope, [&](Epoch epoch, const KindHistory::Lists& lists) {
+    absent_through = std::max(absent_through, std::optional(Version{epoch, lists.version}));
+  });
+  const bool gone = record.outdated || record.type == MessageType::Deleted || record.version <= absent_through;
+  if (record.uid_logged && gone) return std::nullopt;
+  return Object{.id = IdentityOf(record), .absent_through = absent_through};
+}
+
+void ObjectTable::AdoptVersion(const Record& record, const Rank& rank, Object& object) {
+  if (rank.version.epoch != object.rank.version.epoch) object.ending = {};
+  if (object.id->name() != record.name || object.id->scope() != record.scope) object.id = IdentityOf(record);
+  if (object.facts.bytes() != record.facts) object.facts = SharedFacts(record.facts);
+  object.rank = rank;
+  object.seq = record.seq;
+  object.owner_logged_in = record.owner_logged_in;
+  object.gone = rank.deleted || record.outdated || rank.version <= object.absent_through;
+}
+
+void ObjectTable::ApplyListEnd(const Record& record, const fb::List& list, Changes& changes) {
+  Kind& kind = KindNamed(record.kind);
+  KindHistory& history = kind.history;
+  if (record.version.epoch < history.epoch) return;
+  if (record.type == MessageType::Reset) {
+    history.epoch = record.version.epoch;
+    std::erase_if(history.lists, [&](const auto& entry) { return entry.first.second < history.epoch; });
+  }
+  KindHistory::Lists& lists = history.lists[{std::string(record.scope), record.version.epoch}];
+  lists.version = std::max(lists.version, record.version.resource_version);
+  lists.listed_at = std::max(lists.listed_at, FromNanos(list.listed_at()));
+
+  ViewSet members;
+  for (const flatbuffers::String* uid : Each(list.members())) members.insert(Text(uid));
+  std::vector<ObjectPtr> touched;
+  for (const auto& [uid, object] : kind.by_uid) {
+    const bool lacked = (record.scope.empty() || record.scope == object->id->scope()) && !members.contains(uid);
+    if (lacked || object->rank.version.epoch < history.epoch) touched.push_back(object);
+  }
+  for (const ObjectPtr& before : touched) {
+    if (before->rank.version.epoch < history.epoch) {
+      Store(kind, before, nullptr);
+      changes.push_back({before, nullptr});
+    } else if (record.version > before->absent_through) {
+      Object after = *before;
+      after.absent_through = record.version;
+      after.gone |= after.rank.version <= record.version;
+      Change(kind, before, std::move(after), record.time, changes);
+    }
+  }
+}
+
+void ObjectTable::Change(Kind& kind, ObjectPtr before, Object after, Time now, Changes& changes) {
+  if (!before || !before->gone) after.review_at = now + kRemembered;
+  auto shared = std::make_shared<const Object>(std::move(after));
+  Store(kind, before, shared);
+  // Kubernetes never renames an object, but input can.
+  if (before && before->id != shared->id) changes.push_back({std::exchange(before, nullptr), nullptr});
+  changes.push_back({std::move(before), std::move(shared)});
+}
+
+void ObjectTable::Store(Kind& kind, const ObjectPtr& before, const ObjectPtr& after) {
+  const bool same_identity = before && after && before->id == after->id;
+  const bool keeps_name = same_identity && Exists(before) && Exists(after);
+  if (before) {
+    if (!same_identity) kind.by_uid.erase(before->id->uid());
+    if (before->gone) gone_by_review_.erase({before->review_at, before->seq});
+    if (!before->gone && !keeps_name) kind.live_uid_by_name.erase(before->id->name_key());
+  }
+  if (after) {
+    kind.by_uid[after->id->uid()] = after;
+    if (after->gone) gone_by_review_[{after->review_at, after->seq}] = after;
+    if (!after->gone && !keeps_name) kind.live_uid_by_name.emplace(after->id->name_key(), after->id->uid());
+  }
+}
+
+ObjectPtr ObjectTable::NextToReview(Time now) const {
+  const bool due = !gone_by_review_.empty() && gone_by_review_.begin()->first.first < now;
+  return due ? gone_by_review_.begin()->second : nullptr;
+}
+
+void ObjectTable::Keep(const ObjectPtr& object, Time now) {
+  auto kept = std::make_shared<Object>(*object);
+  kept->review_at = now + kRemembered;
+  Store(KindNamed(object->id->kind()), object, kept);
+}
+
+void ObjectTable::Forget(const ObjectPtr& object) { Store(KindNamed(object->id->kind()), object, nullptr); }
+
+Epoch ObjectTable::EpochOf(std::string_view kind) const {
+  const auto found = kinds_.find(kind);
+  return found == kinds_.end() ? 0 : found->second.history.epoch;
+}
+
+Time ObjectTable::ListedAt(std::string_view kind, std::string_view scope) const {
+  Time latest;
+  if (const auto found = kinds_.find(kind); found != kinds_.end()) {
+    ForListsCovering(found->second.history, scope, [&](Epoch /*epoch*/, const KindHistory::Lists& lists) {
+      latest = std::max(latest, lists.listed_at);
+    });
+  }
+  return latest;
+}
+
+std::size_t ObjectTable::size() const {
+  std::size_t count = 0;
+  for (const auto& [name, kind] : kinds_) count += kind.by_uid.size();
+  return count;
+}
+
+std::map<std::string, KindHistory> ObjectTable::Histories() const {
+  std::map<std::string, KindHistory> histories;
+  for (const auto& [name, kind] : kinds_) histories.emplace(name, kind.history);
+  return histories;
+}
+
+std::vector<ObjectPtr> ObjectTable::Objects() const {
+  std::vector<ObjectPtr> objects;
+  objects.reserve(size());
+  for (const auto& [name, kind] : kinds_) {
+    for (const auto& [uid, object] : kind.by_uid) objects.push_back(object);
+  }
+  return objects;
+}
+
+void ObjectTable::Restore(const std::map<std::string, KindHistory>& histories, const std::vector<ObjectPtr>& objects) {
+  for (const auto& [name, history] : histories) KindNamed(name).history = history;
+  for (const ObjectPtr& object : objects) Store(KindNamed(object->id->kind()), nullptr, object);
+}
+
+ObjectTable::Kind& ObjectTable::KindNamed(std::string_view name) { return kinds_[name]; }
+
+}  // namespace reckon

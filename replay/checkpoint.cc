@@ -1,0 +1,196 @@
+#include "replay/checkpoint.h"
+
+#include <algorithm>
+
+#include "model/error.h"
+#include "replay/checkpoint_generated.h"
+
+namespace reckon {
+namespace {
+
+namespace stored = fb::checkpoint;
+using Builder = flatbuffers::FlatBufferBuilder;
+
+constexpr std::size_t kPartBytes = std::size_t{1} << 20;
+
+stored::Rank Pack(const Rank& rank) {
+  const auto& [epoch, version] = rank.version;
+  return {version.high, version.low, epoch, rank.deleted};
+}
+
+Rank Unpack(const stored::Rank& rank) { return {{rank.epoch(), {rank.high(), rank.low()}}, rank.deleted()}; }
+
+std::optional<Rank> Unpack(const stored::Rank* rank) {
+  return rank == nullptr ? std::nullopt : std::optional(Unpack(*rank));
+}
+
+flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) {
+  const auto facts = PutNested(builder, object.facts.bytes());
+  const auto kind = PutText(builder, object.id->kind());
+  const auto scope = PutText(builder, object.id->scope());
+  const auto name = PutText(builder, object.id->name());
+  const auto uid = PutText(builder, object.id->uid());
+  stored::ObjectBuilder out(builder);
+  const auto add_rank = [&](auto add, const std::optional<Rank>& rank) {
+    if (!rank) return;
+    const stored::Rank packed = Pack(*rank);
+    (out.*add)(&packed);
+  };
+  add_rank(&stored::ObjectBuilder::add_rank, object.rank);
+  if (object.absent_through) add_rank(&stored::ObjectBuilder::add_absent_through, Rank{*object.absent_through});
+  add_rank(&stored::ObjectBuilder::add_first_terminating, object.ending.first_terminating);
+  add_rank(&stored::ObjectBuilder::add_first_terminal, object.ending.first_terminal);
+  add_rank(&stored::ObjectBuilder::add_newest_terminal, object.ending.newest_terminal);
+  out.add_seq(object.seq);
+  if (object.owner_logged_in) out.add_owner_logged_in(*object.owner_logged_in);
+  if (object.gone) out.add_review_at(ToNanos(object.review_at));
+  out.add_finished_at(ToNanos(object.ending.finished_at));
+  out.add_stop_requested_at(ToNanos(object.ending.stop_requested_at));
+  out.add_kind(kind);
+  out.add_scope(scope);
+  out.add_name(name);
+  out.add_uid(uid);
+  out.add_facts(facts);
+  out.add_gone(object.gone);
+  out.add_terminal_phase(static_cast<std::uint8_t>(object.ending.phase));
+  out.add_disrupted(object.ending.disrupted);
+  return out.Finish();
+}
+
+// A part's checksum has vouched for the facts, which were verified before they were written.
+ObjectPtr Take(const stored::Object& in) {
+  const auto absent_through = Unpack(in.absent_through());
+  return std::make_shared<const Object>(
+      Object{.id = std::make_shared<const Identity>(Text(in.kind()), Text(in.scope()), Text(in.name()), Text(in.uid())),
+             .rank = Unpack(*in.rank()),
+             .seq = in.seq(),
+             .facts = SharedFacts(Bytes(in.facts())),
+             .owner_logged_in = in.owner_logged_in() < 0 ? std::nullopt : std::optional<Epoch>(in.owner_logged_in()),
+             .gone = in.gone(),
+             .absent_through = absent_through ? std::optional(absent_through->version) : std::nullopt,
+             .review_at = FromNanos(in.review_at()),
+             .ending = {Unpack(in.first_terminating()), Unpack(in.first_terminal()), Unpack(in.newest_terminal()),
+                        static_cast<Phase>(in.terminal_phase()), in.disrupted(), FromNanos(in.finished_at()),
+                        FromNanos(in.stop_requested_at())}});
+}
+
+flatbuffers::Offset<stored::Remains> Put(Builder& builder, const SavedRemains& saved) {
+  std::vector<flatbuffers::Offset<stored::Place>> places;
+  for (const auto& [role, by_index] : saved.remains.tally.successes.places()) {
+    const auto role_offset = PutText(builder, role);
+    for (const auto& [index, count] : by_index)
+      places.push_back(stored::CreatePlace(builder, role_offset, index, count));
+  }
+  std::vector<stored::Trace> traces;
+  for (const auto& block : saved.remains.traces) {
+    for (const TaskTrace& trace : *block)
+      traces.emplace_back(trace.seq, static_cast<std::uint8_t>(trace.phase), trace.interrupted);
+  }
+  const TaskCounts& counts = saved.remains.tally.tasks.counts;
+  return stored::CreateRemains(builder, PutText(builder, saved.key), Put(builder, *saved.sample), counts.succeeded,
+                               counts.failed, counts.interrupted, PutVector(builder, places),
+                               builder.CreateVectorOfStructs(traces));
+}
+
+SavedRemains Take(const stored::Remains& in) {
+  SavedRemains saved{.key = std::string(Text(in.key())), .sample = Take(*in.sample())};
+  auto& [tally, traces] = saved.remains;
+  tally.tasks.counts = {.succeeded = in.succeeded(), .failed = in.failed(), .interrupted = in.interrupted()};
+  for (const stored::Place* place : Each(in.places()))
+    tally.successes.Add(Text(place->role()), place->index(), place->count());
+  std::shared_ptr<std::vector<TaskTrace>> block;
+  for (const stored::Trace* trace : Each(in.traces())) {
+    if (!block || block->size() == kTracesPerBlock)
+      traces.push_back(block = std::make_shared<std::vector<TaskTrace>>());
+    block->push_back({trace->seq(), static_cast<Phase>(trace->phase()), trace->interrupted()});
+  }
+  return saved;
+}
+
+flatbuffers::Offset<stored::Kind> Put(Builder& builder, const std::string& name, const KindHistory& history) {
+  std::vector<flatbuffers::Offset<stored::Lists>> all;
+  for (const auto& [key, lists] : history.lists) {
+    const stored::Rank version = Pack({{key.second, lists.version}});
+    all.push_back(stored::CreateLists(builder, PutText(builder, key.first), &version, ToNanos(lists.listed_at)));
+  }
+  return stored::CreateKind(builder, PutText(builder, name), history.epoch, PutVector(builder, all));
+}
+
+KindHistory Take(const stored::Kind& in) {
+  KindHistory history{.epoch = in.epoch()};
+  for (const stored::Lists* lists : Each(in.lists())) {
+    const Version version = Unpack(*lists->version()).version;
+    history.lists[{std::string(Text(lists->scope())), version.epoch}] = {version.resource_version,
+                                                                         FromNanos(lists->listed_at())};
+  }
+  return history;
+}
+
+flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldState& state) {
+  std::vector<flatbuffers::Offset<stored::Kind>> kinds;
+  std::vector<flatbuffers::Offset<stored::Remains>> remains;
+  std::vector<flatbuffers::Offset<stored::FindingDate>> dates;
+  std::vector<flatbuffers::Offset<stored::Watcher>> watchers;
+  kinds.reserve(state.kinds.size());
+  remains.reserve(state.remains.size());
+  dates.reserve(state.finding_dates.size());
+  for (const auto& [name, history] : state.kinds) kinds.push_back(Put(builder, name, history));
+  for (const SavedRemains& saved : state.remains) remains.push_back(Put(builder, saved));
+  for (const auto& [key, since] : state.finding_dates)
+    dates.push_back(stored::CreateFindingDate(builder, PutText(builder, key), ToNanos(since)));
+  for (const auto& [source, by_watcher] : state.coverage) {
+    for (const auto& [name, in_gap] : by_watcher) {
+      watchers.push_back(stored::CreateWatcher(builder, PutText(builder, source), PutText(builder, name), in_gap));
+    }
+  }
+  return stored::CreatePart(builder, ToNanos(state.time), PutVector(builder, kinds),
+                            state.goals ? Put(builder, *state.goals) : 0, PutVector(builder, remains),
+                            PutVector(builder, dates), PutVector(builder, watchers));
+}
+
+void AddPart(const stored::Part& part, FoldState& state) {
+  state.time = std::max(state.time, FromNanos(part.time()));
+  if (part.goals() != nullptr) state.goals = Take(*part.goals());
+  for (const stored::Kind* kind : Each(part.kinds())) state.kinds.emplace(Text(kind->name()), Take(*kind));
+  for (const stored::Remains* remains : Each(part.remains())) state.remains.push_back(Take(*remains));
+  for (const stored::FindingDate* date : Each(part.finding_dates()))
+    state.finding_dates.emplace(Text(date->key()), FromNanos(date->since()));
+  for (const stored::Watcher* watcher : Each(part.watchers())) {
+    state.coverage[std::string(Text(watcher->source()))].emplace(Text(watcher->name()), watcher->in_gap());
+  }
+  for (const stored::Object* object : Each(part.objects())) state.objects.push_back(Take(*object));
+}
+
+}  // namespace
+
+void WriteCheckpoint(FoldState state, CheckpointShelf shelf) {
+  // Pods of one job then stand together, and compress to little.
+  std::ranges::sort(state.objects, {}, [](const ObjectPtr& object) { return object->id->key(); });
+  shelf.Put(state.seq, [&](const CheckpointShelf::PartSink& sink) {
+    Builder builder;
+    sink(Finished(builder, PutAllButObjects(builder, state)));
+    for (auto object = state.objects.begin(); object != state.objects.end();) {
+      builder.Clear();
+      std::vector<flatbuffers::Offset<stored::Object>> objects;
+      for (; object != state.objects.end() && builder.GetSize() < kPartBytes; ++object)
+        objects.push_back(Put(builder, **object));
+      const auto object_list = PutVector(builder, objects);
+      stored::PartBuilder part(builder);
+      part.add_objects(object_list);
+      sink(Finished(builder, part.Finish()));
+    }
+  });
+}
+
+FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf) {
+  FoldState state{.seq = seq};
+  shelf.Read(seq, [&](std::string_view bytes) {
+    const auto* part = Verified<stored::Part>(bytes);
+    if (part == nullptr)
+      throw Error(ErrorCode::kDamaged, "the checkpoint at seq {} is malformed; run `reckon rebuild`", seq);
+    AddPart(*part, state);
+  });
+  return state;
+}
+
+}  // namespace reckon

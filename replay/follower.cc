@@ -1,0 +1,49 @@
+#include "replay/follower.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "replay/checkpoint.h"
+#include "replay/past.h"
+
+namespace reckon {
+namespace {
+
+// Spacing in proportion to the cluster's size bounds both the disk that checkpoints take per event, and the records
+// that a past point needs.
+constexpr Seq kRecordsPerObject = 4;
+constexpr Seq kSpacingMin = 8192;
+constexpr Seq kCheckStride = 256;
+
+}  // namespace
+
+Follower::Follower(Log& log) : log_(log), fold_(FoldAtCheckpoint(log, log.last_seq())), last_checkpoint_(fold_->seq()) {
+  while (fold_->seq() < log.last_seq()) {
+    Advance(*fold_, log, std::min(log.last_seq(), fold_->seq() / kSpacingMin * kSpacingMin + kSpacingMin));
+    if (CheckpointIsDue()) StartCheckpoint();
+  }
+}
+
+void Follower::Apply(const Record& record) {
+  fold_->Apply(record);
+  if (record.seq % kCheckStride == 0 && CheckpointIsDue()) StartCheckpoint();
+}
+
+bool Follower::CheckpointIsDue() const {
+  return fold_->seq() - last_checkpoint_ >= std::max(kSpacingMin, kRecordsPerObject * fold_->size());
+}
+
+void Follower::StartCheckpoint() {
+  last_checkpoint_ = fold_->seq();
+  writing_ = {};
+  writing_ = std::async(std::launch::async, [state = fold_->Save(), shelf = log_.checkpoints()]() mutable {
+    try {
+      WriteCheckpoint(std::move(state), shelf);
+    } catch (const std::exception& error) {
+      spdlog::warn("a checkpoint was not written, which only makes replay slower: {}", error.what());
+    }
+  });
+}
+
+}  // namespace reckon

@@ -1,0 +1,33 @@
+// The live views: a replay that never ends.
+#pragma once
+
+#include <future>
+#include <memory>
+
+#include "projections/fold.h"
+#include "store/log.h"
+
+namespace reckon {
+
+// Keeps a fold at the end of a log, and leaves checkpoints behind it. For the log's writer thread.
+class Follower {
+ public:
+  // Starts from the last checkpoint and catches up. Throws kDamaged.
+  explicit Follower(Log& log);
+
+  // REQUIRES: `record` is in the log, and is the one after the last that was applied.
+  void Apply(const Record& record);
+  ViewsPtr Publish() { return fold_->Publish(); }
+
+ private:
+  bool CheckpointIsDue() const;
+  void StartCheckpoint();
+
+  Log& log_;
+  std::unique_ptr<Fold> fold_;
+  Seq last_checkpoint_;
+  // Its destructor waits, so no checkpoint is written once the follower is gone.
+  std::future<void> writing_;
+};
+
+}  // namespace reckon

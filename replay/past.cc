@@ -1,0 +1,92 @@
+#include "replay/past.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+#include "model/error.h"
+#include "replay/checkpoint.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::size_t kRecentViewsMax = 4;
+
+void CheckFacts(const Record& record) {
+  if (Verified<fb::Facts>(record.facts) == nullptr) {
+    throw Error(ErrorCode::kDamaged, "the facts of record {} are damaged; run `reckon rebuild`", record.seq);
+  }
+}
+
+}  // namespace
+
+void Advance(Fold& fold, const Log& log, Seq to) {
+  log.Scan(fold.seq(), to, [&](const Record& record) {
+    CheckFacts(record);
+    fold.Apply(record);
+    return true;
+  });
+}
+
+std::unique_ptr<Fold> FoldAtCheckpoint(Log& log, Seq seq) {
+  CheckpointShelf shelf = log.checkpoints();
+  while ((seq = shelf.LatestUpTo(seq)) != 0) {
+    try {
+      return std::make_unique<Fold>(ReadCheckpoint(seq, shelf));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kDamaged) throw;
+      spdlog::warn("dropping the checkpoint at seq {}, and folding the log instead: {}", seq, error.what());
+      shelf.Erase(seq);
+    }
+  }
+  return std::make_unique<Fold>();
+}
+
+std::unique_ptr<Fold> FoldAt(Log& log, Seq seq) {
+  auto fold = FoldAtCheckpoint(log, seq);
+  Advance(*fold, log, seq);
+  return fold;
+}
+
+std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forgotten, const Log& log) {
+  std::vector<std::shared_ptr<const TaskRow>> rows;
+  for (const auto& block : forgotten.tasks) {
+    for (const TaskTrace& trace : *block) {
+      log.Scan(trace.seq - 1, trace.seq, [&](const Record& record) {
+        CheckFacts(record);
+        rows.push_back(std::make_shared<const TaskRow>(
+            TaskRow{std::make_shared<const Identity>(record.kind, record.scope, record.name, record.uid),
+                    SharedFacts(record.facts), trace.phase, false, trace.interrupted, forgotten.membership}));
+        return true;
+      });
+    }
+  }
+  return rows;
+}
+
+ViewsPtr RecentViews::At(Log& log, Seq seq) {
+  ViewsPtr views;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(recent_, seq, &Views::seq);
+    if (found != recent_.end()) views = *found;
+  }
+  if (!views) views = FoldAt(log, seq)->Publish();
+  Keep(views);
+  return views;
+}
+
+void RecentViews::Keep(ViewsPtr views) {
+  std::list<ViewsPtr> evicted;  // Freed after the lock is.
+  const std::lock_guard lock(mutex_);
+  recent_.remove(views);
+  recent_.push_front(std::move(views));
+  if (recent_.size() > kRecentViewsMax) evicted.splice(evicted.end(), recent_, std::prev(recent_.end()));
+}
+
+void RecentViews::Clear() {
+  const std::lock_guard lock(mutex_);
+  recent_.clear();
+}
+
+}  // namespace reckon

@@ -1,0 +1,38 @@
+// The views at any point of a log.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "model/views.h"
+#include "projections/fold.h"
+#include "store/log.h"
+
+namespace reckon {
+
+// Applies the records after the fold's seq, up to `to`. Throws kDamaged.
+void Advance(Fold& fold, const Log& log, Seq to);
+
+// The fold at the last checkpoint up to `seq` that can be read, or an empty one. Those that cannot are dropped.
+std::unique_ptr<Fold> FoldAtCheckpoint(Log& log, Seq seq);
+std::unique_ptr<Fold> FoldAt(Log& log, Seq seq);
+
+// The rows of forgotten tasks, read back from the log.
+std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forgotten, const Log& log);
+
+// Keeps the last few views that were asked for, so that the pages of one answer cost one replay. Any thread may call.
+class RecentViews {
+ public:
+  // REQUIRES: seq <= log.last_seq().
+  ViewsPtr At(Log& log, Seq seq);
+  void Keep(ViewsPtr views);
+  void Clear();
+
+ private:
+  std::mutex mutex_;
+  std::list<ViewsPtr> recent_;
+};
+
+}  // namespace reckon

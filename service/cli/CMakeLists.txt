@@ -1,0 +1,12 @@
+add_executable(reckon
+  demo.cc get.cc ingest.cc main.cc remote_sink.cc replay.cc serve.cc session.cc status.cc table.cc view_tables.cc)
+target_compile_definitions(reckon PRIVATE RECKON_VERSION="${PROJECT_VERSION}")
+target_link_libraries(reckon PRIVATE reckon_service CLI11::CLI11 spdlog::spdlog)
+
+set(samples ${PROJECT_SOURCE_DIR}/samples)
+reckon_embed(reckon DemoRecording ${samples}/recordings/small/events.jsonl.xz)
+reckon_embed(reckon DemoKubeBatch ${samples}/incidents/kube-batch-gpu-task-dropped.jsonl)
+reckon_embed(reckon DemoVolcano ${samples}/incidents/volcano-podgroup-recreated.jsonl)
+reckon_embed(reckon DemoMcad ${samples}/incidents/mcad-finished-job-preempted.jsonl)
+reckon_embed(reckon DemoTfOperator ${samples}/incidents/tf-operator-job-stuck-running.jsonl)
+reckon_embed(reckon DemoWaggle ${samples}/incidents/waggle-pending-plugin-orphaned.jsonl)

@@ -1,0 +1,59 @@
+// The commands. Each prints its result to stdout, and throws Error if it fails.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/reckon_api.h"
+#include "service/cli/session.h"
+
+namespace reckon {
+
+inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7420";
+
+struct ServeOptions {
+  std::string listen{kDefaultAddress};
+};
+
+struct IngestOptions {
+  std::vector<std::string> files;
+  bool authoritative = false;
+  std::string scope;
+};
+
+struct GetOptions {
+  std::string view;
+  std::string at;
+  std::string output;
+  // Parameters of the view's route.
+  std::string name;
+  std::string scope;
+  std::string selector;
+  std::string kind;
+  std::string node;
+  std::string job;
+  std::string queue;
+  std::string phase;
+  std::string type;
+  std::string min_age;
+};
+
+struct ReplayOptions {
+  std::string from;
+  std::string to;
+  double speed = 0;  // Zero for no pauses.
+  bool follow = false;
+};
+
+// Both return on SIGINT or SIGTERM. `program` is how the user started reckon.
+void RunServe(const Target& target, const ServeOptions& options);
+void RunDemo(const std::string& program, const std::string& listen);
+
+void RunIngest(const Target& target, const IngestOptions& options);
+void RunGet(ReckonApi& api, const GetOptions& options);
+void RunReplay(ReckonApi& api, const ReplayOptions& options);
+void RunStatus(ReckonApi& api, const std::string& at, const std::string& output);
+void RunVerify(ReckonApi& api);
+void RunRebuild(ReckonApi& api);
+
+}  // namespace reckon

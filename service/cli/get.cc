@@ -1,0 +1,50 @@
+#include "model/error.h"
+#include "model/text.h"
+#include "service/cli/commands.h"
+#include "service/cli/view_tables.h"
+
+namespace reckon {
+namespace {
+
+Time AgesCountFrom(const std::string& at, const Json& reply) {
+  const Point point = at.empty() ? Now() : ParsePoint(at, Now());
+  return std::holds_alternative<Time>(point) ? std::get<Time>(point) : reply["time"].Timestamp();
+}
+
+}  // namespace
+
+void RunGet(ReckonApi& api, const GetOptions& options) {
+  const std::string at = Zoned(options.at);
+  // As kubectl does, ignore -n for what has no namespace.
+  const bool namespaced = options.view != "nodes" && options.view != "queues" && options.view != "cluster";
+  const std::string text = api.Call({.path = "/v1/" + options.view,
+                                     .parameters = {{"at", at},
+                                                    {"name", options.name},
+                                                    {"namespace", namespaced ? options.scope : ""},
+                                                    {"labelSelector", options.selector},
+                                                    {"kind", options.kind},
+                                                    {"node", options.node},
+                                                    {"job", options.job},
+                                                    {"queue", options.queue},
+                                                    {"phase", options.phase},
+                                                    {"type", options.type},
+                                                    {"minAge", options.min_age}}});
+  if (PrintAs(options.output, text)) return;
+
+  JsonParser parser;
+  const Json reply = parser.Parse(text);
+  if (!reply["synced"].Bool())
+    fmt::print(stderr, "warning: a source was cut off, so this may be out of date; see `reckon status`\n");
+  if (options.view == "cluster" || !reply["items"].Items().empty()) {
+    return Print(
+        ViewTable(options.view, reply, {options.output == "wide", options.scope.empty(), AgesCountFrom(at, reply)}));
+  }
+  if (!options.name.empty() && options.view != "findings") {
+    throw Error(ErrorCode::kNotFound,
+                "none of the {} at seq {} is named {}; leave out the name to list them, or look back with --at",
+                options.view, reply["seq"].Scalar(), Quoted(options.name));
+  }
+  fmt::print(stderr, "No {} at seq {}.\n", options.view, reply["seq"].Scalar());
+}
+
+}  // namespace reckon

@@ -1,0 +1,206 @@
+// The command line. Exit status: 0 done, 1 failed, 2 wrong usage.
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "model/error.h"
+#include "model/point.h"
+#include "model/selector.h"
+#include "model/text.h"
+#include "service/cli/commands.h"
+
+namespace reckon {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+// Turns a parser's Error into a usage error.
+template <typename Parse>
+CLI::Validator ParsesWith(Parse parse) {
+  return {[parse](const std::string& text) -> std::string {
+            try {
+              parse(text);
+              return "";
+            } catch (const Error& error) {
+              return error.what();
+            }
+          },
+          ""};
+}
+
+// Takes a view's singular and kubectl's words too.
+std::string NameView(std::string& word) {
+  static const std::map<std::string, std::string> kSynonyms{
+      {"pod", "tasks"}, {"pods", "tasks"}, {"po", "tasks"}, {"no", "nodes"}};
+  const std::vector<std::string> views{"cluster", "nodes", "tasks", "jobs", "queues", "findings"};
+  if (kSynonyms.contains(word)) word = kSynonyms.at(word);
+  for (const std::string& view : views) {
+    if (view != word && view != word + 's') continue;
+    word = view;
+    return "";
+  }
+  return fmt::format("there is no view {}; the views are {}", Quoted(word), Joined(views, ", "));
+}
+
+class CommandLine {
+ public:
+  explicit CommandLine(std::string program) : program_(std::move(program)) {
+    app_.set_version_flag("--version", "reckon " RECKON_VERSION);
+    app_.require_subcommand(0, 1)->fallthrough();
+    target_.server = "http://" + std::string(kDefaultAddress);
+    app_.add_option("--server", target_.server, "The server to reach")
+        ->envname("RECKON_SERVER")
+        ->type_name("URL")
+        ->capture_default_str();
+    data_ = app_.add_option("--data", target_.data, "Work on this store, with no server")->type_name("DIR");
+    app_.add_option("--cluster", target_.cluster, "Which cluster's log")
+        ->type_name("NAME")
+        ->capture_default_str()
+        ->check(ParsesWith(CheckClusterName));
+    AddServing();
+    AddIngest();
+    AddGet();
+    AddReplay();
+    AddUpkeep();
+  }
+
+  int Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+      if (!app_.get_subcommands().empty()) return 0;
+      fmt::print(stderr, "{}", app_.help());
+      return kWrongUsage;
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      fmt::print(stderr, "reckon: {}\nRun it with --help to see what it takes.\n", Printable(error.what()));
+      return kWrongUsage;
+    }
+  }
+
+ private:
+  CLI::App& Command(const std::string& name, const std::string& purpose, std::function<void()> run) {
+    return *app_.add_subcommand(name, purpose)
+                ->callback(std::move(run))
+                ->footer("It also takes --server, --data and --cluster: see reckon --help.");
+  }
+
+  // A command that reads or maintains a store that exists.
+  CLI::App& ApiCommand(const std::string& name, const std::string& purpose, std::function<void(ReckonApi&)> run) {
+    return Command(name, purpose,
+                   [this, run = std::move(run)] { run(Session(target_, StoreDirectory::IfMissing::kRefuse).api()); });
+  }
+
+  static void AddPoint(CLI::App& command, const std::string& flag, std::string& point, const std::string& purpose) {
+    command.add_option(flag, point, purpose + ": a seq, a time, or a duration before now (-90s)")
+        ->type_name("POINT")
+        ->check(ParsesWith([](const std::string& text) { ParsePoint(Zoned(text), Now()); }));
+  }
+
+  void AddJobKinds(CLI::App& command) {
+    command.add_option("--job-kinds", target_.job_kinds_file, "More job kinds, for all of history; the log keeps them")
+        ->type_name("FILE")
+        ->needs(data_);
+  }
+
+  void AddServing() {
+    CLI::App& demo = Command("demo", "Show a recorded cluster and five known incidents, and serve them",
+                             [this] { RunDemo(program_, serve_.listen); });
+    CLI::App& serve = Command("serve", "Serve the store in --data over HTTP", [this] {
+      if (target_.data.empty()) throw CLI::RequiredError("--data");
+      RunServe(target_, serve_);
+    });
+    for (CLI::App* command : {&demo, &serve}) {
+      command->add_option("--listen", serve_.listen, "The address to serve on")
+          ->type_name("HOST:PORT")
+          ->capture_default_str();
+    }
+    AddJobKinds(serve);
+  }
+
+  void AddIngest() {
+    CLI::App& ingest = Command("ingest", "Add watch events, objects or lists to the log", [this] {
+      if (ingest_.authoritative && ingest_.scope.empty() && !all_namespaces_) {
+        throw CLI::ValidationError(
+            "--authoritative removes what a list lacks, so say what it covers: -n NAMESPACE or -A");
+      }
+      RunIngest(target_, ingest_);
+    });
+    ingest.add_option("FILE", ingest_.files, "JSON or YAML; - is stdin. Several files are merged by time")->required();
+    auto* authoritative =
+        ingest.add_flag("--authoritative", ingest_.authoritative, "Each list is complete: what it lacks is gone");
+    auto* scope =
+        ingest.add_option("-n,--namespace", ingest_.scope, "The namespace that the lists cover")->needs(authoritative);
+    ingest.add_flag("-A,--all-namespaces", all_namespaces_, "The lists cover all namespaces")
+        ->needs(authoritative)
+        ->excludes(scope);
+    AddJobKinds(ingest);
+  }
+
+  void AddGet() {
+    CLI::App& get =
+        ApiCommand("get", "Show a view, now or at a past point", [this](ReckonApi& api) { RunGet(api, get_); });
+    get.add_option("VIEW", get_.view, "cluster, nodes, tasks, jobs, queues or findings")
+        ->required()
+        ->transform(CLI::Validator(NameView, ""));
+    get.add_option("NAME", get_.name, "Only rows of this name");
+    auto* scope = get.add_option("-n,--namespace", get_.scope, "Only this namespace");
+    get.add_flag("-A,--all-namespaces", all_namespaces_, "All namespaces, as without -n")->excludes(scope);
+    get.add_option("-l,--selector", get_.selector, "A label selector")->check(ParsesWith(Selector::Parse));
+    AddPoint(get, "--at", get_.at, "When");
+    get.add_option("-o,--output", get_.output, "More columns, or the HTTP reply")
+        ->check(CLI::IsMember({"wide", "json", "yaml"}));
+    get.add_option("--kind", get_.kind, "Only jobs, or findings about objects, of this kind");
+    get.add_option("--node", get_.node, "Only tasks or findings on this node");
+    get.add_option("--job", get_.job, "Only this job's tasks, deleted ones too, or its findings")->type_name("UID");
+    get.add_option("--queue", get_.queue, "Only tasks or jobs in this queue");
+    get.add_option("--phase", get_.phase, "Only tasks or jobs in this phase");
+    get.add_option("--type", get_.type, "Only findings of this type");
+    get.add_option("--min-age", get_.min_age, "Only findings that have lasted this long")->type_name("DURATION");
+  }
+
+  void AddReplay() {
+    CLI::App& replay =
+        ApiCommand("replay", "Print the log as JSON lines", [this](ReckonApi& api) { RunReplay(api, replay_); });
+    AddPoint(replay, "--from", replay_.from, "Start after");
+    AddPoint(replay, "--to", replay_.to, "Stop at");
+    replay.add_option("--speed", replay_.speed, "Space the events as they happened, this many times as fast")
+        ->check(CLI::Range(1e-6, 1e12).description(""));
+    replay.add_flag("-f,--follow", replay_.follow, "Go on with new events as they arrive")->excludes(data_);
+  }
+
+  void AddUpkeep() {
+    CLI::App& status = ApiCommand("status", "Show where the log stands",
+                                  [this](ReckonApi& api) { RunStatus(api, get_.at, get_.output); });
+    AddPoint(status, "--at", get_.at, "When");
+    status.add_option("-o,--output", get_.output, "The HTTP reply")->check(CLI::IsMember({"json", "yaml"}));
+    ApiCommand("verify", "Check the log, fold it afresh and compare digests", RunVerify);
+    AddJobKinds(ApiCommand("rebuild", "Derive the facts, indexes, checkpoints and views again", RunRebuild));
+  }
+
+  std::string program_;
+  CLI::App app_{"An event-sourced state store and replay service for Kubernetes batch schedulers.", "reckon"};
+  CLI::Option* data_ = nullptr;
+  Target target_;
+  ServeOptions serve_;
+  IngestOptions ingest_;
+  GetOptions get_;
+  ReplayOptions replay_;
+  bool all_namespaces_ = false;
+};
+
+}  // namespace
+}  // namespace reckon
+
+int main(int argc, char** argv) {
+  try {
+    spdlog::set_default_logger(spdlog::stderr_color_mt("reckon"));
+    spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+    return reckon::CommandLine(argv[0]).Run(argc, argv);
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "reckon: %s\n", error.what()));
+    return reckon::kFailed;
+  }
+}

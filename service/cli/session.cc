@@ -1,0 +1,49 @@
+#include "service/cli/session.h"
+
+#include <cstdio>
+
+#include "model/error.h"
+#include "model/yaml.h"
+#include "service/http/local_api.h"
+
+namespace reckon {
+
+Session::Session(const Target& target, StoreDirectory::IfMissing if_missing) {
+  if (target.data.empty()) {
+    api_ = std::make_unique<RemoteApi>(target.server, target.cluster);
+    return;
+  }
+  JobKindsPtr kinds = target.job_kinds_file.empty() ? nullptr : LoadJobKinds(target.job_kinds_file);
+  clusters_ = std::make_unique<Clusters>(target.data, if_missing, std::move(kinds));
+  api_ = std::make_unique<LocalApi>(*clusters_, target.cluster);
+}
+
+std::string Zoned(const std::string& point) {
+  const auto local = ParseLocalTime(point);
+  return local ? FormatTime(*local) : point;
+}
+
+void Print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
+  throw Error(ErrorCode::kInternal, "cannot write the output ({}); check where it goes", SystemReason());
+}
+
+bool PrintAs(const std::string& output, const std::string& reply) {
+  if (output == "json") Print(reply.ends_with('\n') ? reply : reply + '\n');
+  if (output == "yaml") Print(JsonAsYaml(JsonParser().Parse(reply)));
+  return output == "json" || output == "yaml";
+}
+
+StopSignal::StopSignal() {
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGINT);
+  sigaddset(&signals_, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+}
+
+void StopSignal::Wait() const {
+  int received = 0;
+  sigwait(&signals_, &received);
+}
+
+}  // namespace reckon

@@ -1,0 +1,52 @@
+// What the commands share: the store or server that they work on, and their output.
+#pragma once
+
+#include <csignal>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "client/reckon_api.h"
+#include "service/clusters.h"
+
+namespace reckon {
+
+struct Target {
+  std::string server;
+  std::string data;  // If set, the command works on this store and needs no server.
+  std::string cluster{kDefaultCluster};
+  std::string job_kinds_file;
+};
+
+class Session {
+ public:
+  Session(const Target& target, StoreDirectory::IfMissing if_missing);
+
+  ReckonApi& api() { return *api_; }
+  // Null when it works through a server.
+  Clusters* clusters() { return clusters_.get(); }
+
+ private:
+  std::unique_ptr<Clusters> clusters_;
+  std::unique_ptr<ReckonApi> api_;
+};
+
+// A POINT from the command line as HTTP takes it: a time with no zone is local here.
+std::string Zoned(const std::string& point);
+
+// Writes to stdout at once. Throws if it cannot.
+void Print(std::string_view text);
+// Prints a JSON reply as `-o json` or `-o yaml` asks. Returns false, and prints nothing, for any other `output`.
+bool PrintAs(const std::string& output, const std::string& reply);
+
+// Holds back SIGINT and SIGTERM for Wait(). Make it before any thread starts, so that all inherit that.
+class StopSignal {
+ public:
+  StopSignal();
+  void Wait() const;
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace reckon

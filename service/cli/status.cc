@@ -1,0 +1,45 @@
+// status, verify and rebuild.
+#include "model/error.h"
+#include "model/text.h"
+#include "service/cli/commands.h"
+#include "service/cli/table.h"
+
+namespace reckon {
+
+void RunStatus(ReckonApi& api, const std::string& at, const std::string& output) {
+  const std::string text = api.Call({.path = "/v1/status", .parameters = {{"at", Zoned(at)}}});
+  if (PrintAs(output, text)) return;
+  JsonParser parser;
+  const Json status = parser.Parse(text);
+  std::vector<std::string> clusters;
+  for (const Json& name : status["clusters"].Items()) clusters.push_back(name.Scalar());
+  Table table;
+  table.AddRow({"Cluster:", status["cluster"].Scalar()});
+  table.AddRow({"Log:", status["logId"].Scalar()});
+  table.AddRow({"Seq:", status["seq"].Scalar()});
+  table.AddRow({"Time:", status["time"] ? status["time"].Scalar() : "<none>"});
+  table.AddRow({"Digest:", status["digest"].Scalar()});
+  table.AddRow({"Synced:", status["synced"].Scalar()});
+  table.AddRow({"All clusters:", Joined(clusters, ", ")});
+  Print(table.ToString());
+}
+
+void RunVerify(ReckonApi& api) {
+  JsonParser parser;
+  const Json result = parser.Parse(api.Call({.path = "/v1/verify"}));
+  for (const Json& problem : result["problems"].Items()) Print(Printable(problem.String()) + '\n');
+  if (!result["ok"].Bool())
+    throw Error(ErrorCode::kDamaged, "the log did not pass; each line of the output has a remedy");
+  Print(fmt::format(
+      "ok: {} and {} agree with a fresh fold, digest {}\n", Counted(result["seq"].Int().value_or(0), "record"),
+      Counted(result["checkpoints"].Int().value_or(0), "checkpoint"), Printable(result["digest"].String())));
+}
+
+void RunRebuild(ReckonApi& api) {
+  JsonParser parser;
+  const Json status = parser.Parse(api.Call({.method = "POST", .path = "/v1/rebuild"}));
+  Print(fmt::format("rebuilt from {}, digest {}\n", Counted(status["seq"].Int().value_or(0), "record"),
+                    Printable(status["digest"].String())));
+}
+
+}  // namespace reckon

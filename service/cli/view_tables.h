@@ -1,0 +1,20 @@
+// The views' JSON replies as tables.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/json.h"
+
+namespace reckon {
+
+struct TableStyle {
+  bool wide = false;
+  bool namespaces = true;
+  Time now;  // What ages count from.
+};
+
+// `view` is "cluster", "nodes", "tasks", "jobs", "queues" or "findings".
+std::string ViewTable(std::string_view view, const Json& reply, const TableStyle& style);
+
+}  // namespace reckon

@@ -1,0 +1,89 @@
+#include "service/clusters.h"
+
+#include "model/error.h"
+#include "model/text.h"
+
+namespace reckon {
+namespace {
+
+// Each holds threads and files open.
+constexpr std::size_t kClustersMax = 256;
+
+}  // namespace
+
+class Clusters::LazySink final : public EventSink {
+ public:
+  LazySink(Clusters& clusters, std::string name, JobKindsPtr kinds)
+      : clusters_(clusters), name_(std::move(name)), kinds_(std::move(kinds)) {}
+
+  void Add(Event event) override {
+    if (!opened_) {
+      sink_ = clusters_.GetOrCreate(name_).OpenSink(kinds_);
+      opened_ = true;
+    }
+    sink_->Add(std::move(event));
+  }
+  void Wait() override {
+    if (opened_) sink_->Wait();
+  }
+  Receipt receipt() const override { return opened_ ? sink_->receipt() : Receipt(); }
+
+ private:
+  Clusters& clusters_;
+  std::string name_;
+  JobKindsPtr kinds_;
+  std::unique_ptr<EventSink> sink_;
+  std::atomic<bool> opened_ = false;
+};
+
+Clusters::Clusters(const std::filesystem::path& root, StoreDirectory::IfMissing if_missing, JobKindsPtr job_kinds)
+    : directory_(root, if_missing), job_kinds_(std::move(job_kinds)) {
+  clusters_[std::string(kDefaultCluster)];
+  for (const std::string& name : directory_.ClusterNames()) clusters_[name];
+}
+
+Cluster& Clusters::Get(const std::string& name) {
+  if (Has(name)) return GetOrCreate(name);
+  throw Error(ErrorCode::kNotFound, "there is no cluster {}; the clusters are {}", Quoted(name), Joined(Names(), ", "));
+}
+
+Cluster& Clusters::GetOrCreate(const std::string& name) {
+  const auto find_open = [&]() -> Cluster* {
+    const std::lock_guard lock(mutex_);
+    const auto found = clusters_.find(name);
+    if (found != clusters_.end()) return found->second.get();
+    if (clusters_.size() < kClustersMax) return nullptr;
+    throw Error(ErrorCode::kConflict, "this store has its limit of {} clusters; use another for {}", kClustersMax,
+                Quoted(name));
+  };
+  if (Cluster* open = find_open()) return *open;
+  const std::lock_guard opening(opening_mutex_);
+  if (Cluster* open = find_open()) return *open;
+  auto cluster = std::make_unique<Cluster>(directory_.ClusterPath(name));
+  if (job_kinds_) cluster->UseJobKinds(*job_kinds_);
+  const std::lock_guard lock(mutex_);
+  return *(clusters_[name] = std::move(cluster));
+}
+
+std::vector<std::string> Clusters::Names() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> names;
+  names.reserve(clusters_.size());
+  for (const auto& [name, cluster] : clusters_) names.push_back(name);
+  return names;
+}
+
+Clusters::Intake Clusters::OpenIntake(const std::string& name) {
+  CheckClusterName(name);
+  if (!Has(name)) return {JobKinds::BuiltIn(), std::make_unique<LazySink>(*this, name, JobKinds::BuiltIn())};
+  Cluster& cluster = GetOrCreate(name);
+  JobKindsPtr kinds = cluster.job_kinds();
+  return {kinds, cluster.OpenSink(kinds)};
+}
+
+bool Clusters::Has(const std::string& name) const {
+  const std::lock_guard lock(mutex_);
+  return clusters_.contains(name);
+}
+
+}  // namespace reckon

@@ -1,0 +1,49 @@
+// The routes. docs/http.md describes them.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/views.h"
+#include "service/clusters.h"
+#include "service/http/exchange.h"
+
+namespace reckon {
+
+// What a handler is given.
+struct Call {
+  Clusters& clusters;
+  const Request& request;
+  Reply& reply;
+
+  std::string cluster_name() const;
+  // Throws kNotFound.
+  Cluster& cluster() const { return clusters.Get(cluster_name()); }
+};
+
+struct Route {
+  std::string_view method;
+  std::string_view path;
+  std::string_view parameters;  // With spaces between.
+  void (*handle)(const Call& call);
+};
+
+std::vector<Route> EventRoutes();
+std::vector<Route> StatusRoutes();
+std::vector<Route> ViewRoutes();
+
+// Answers `request`, or throws Error. Safe to call from any thread.
+void Dispatch(Clusters& clusters, const Request& request, Reply& reply);
+
+// The views that a request asks for with `at` and `minSeq`.
+struct Moment {
+  ViewsPtr views;
+  Time now;  // What ages count from: the point asked for, or the clock.
+  bool synced = true;
+};
+Moment ChooseMoment(const Call& call, const std::optional<Point>& at);
+
+// Opens the reply's object with logId, seq, time and synced.
+JsonWriter BeginReply(const Call& call, const Moment& moment);
+
+}  // namespace reckon

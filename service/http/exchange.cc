@@ -1,0 +1,67 @@
+#include "service/http/exchange.h"
+
+#include <algorithm>
+
+#include "ingest/event_reader.h"
+#include "model/text.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::size_t kFlushBytes = 262'144;
+
+template <typename Parse>
+auto Parsed(std::string_view name, const std::string& text, std::string_view form, const Parse& parse) {
+  decltype(parse(text)) value;
+  if (!text.empty() && !(value = parse(text)))
+    throw Error(ErrorCode::kBadInput, "{} is {}, but must be {}", name, Quoted(text), form);
+  return value;
+}
+
+}  // namespace
+
+std::string Request::Text(std::string_view name) const {
+  const auto found = std::ranges::find(parameters, name, &Parameters::value_type::first);
+  return found == parameters.end() ? "" : found->second;
+}
+
+std::optional<std::uint64_t> Request::Number(std::string_view name) const {
+  return Parsed(name, Text(name), "a whole number", ParseNumber<std::uint64_t>);
+}
+
+bool Request::Flag(std::string_view name) const {
+  const auto parse = [](std::string_view text) -> std::optional<bool> {
+    if (text == "true" || text == "1") return true;
+    return text == "false" || text == "0" ? std::optional(false) : std::nullopt;
+  };
+  return Parsed(name, Text(name), "true or false", parse).value_or(false);
+}
+
+std::optional<Duration> Request::Period(std::string_view name) const {
+  const auto parse = [](const std::string& text) {
+    return ParseDuration(ParseNumber<std::uint32_t>(text) ? text + 's' : text);
+  };
+  return Parsed(name, Text(name), "a duration such as 30s, 5m or 2d", parse);
+}
+
+std::optional<Point> Request::PointAt(std::string_view name) const {
+  const std::string text = Text(name);
+  return text.empty() ? std::nullopt : std::optional(ParsePoint(text, Now()));
+}
+
+void Reply::FlushIfLong() {
+  if (body.size() >= kFlushBytes) Flush();
+}
+
+JsonWriter Reply::BeginError(const Error& error) {
+  status = HttpStatus(error.code());
+  content_type = "application/json";
+  body.clear();
+  JsonWriter json(body);
+  json.BeginObject().Key("error").BeginObject().Member("code", ErrorName(error.code())).Member("message", error.what());
+  if (const auto* input = dynamic_cast<const InputError*>(&error)) json.Member("line", input->line());
+  json.EndObject();
+  return json;
+}
+
+}  // namespace reckon

@@ -1,0 +1,53 @@
+// One request and its reply, whether they travel over a socket or stay in this process.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "client/reckon_api.h"
+#include "model/error.h"
+#include "model/file.h"
+#include "model/json_writer.h"
+#include "model/point.h"
+
+namespace reckon {
+
+struct Request {
+  std::string method;
+  std::string path;
+  Parameters parameters;
+  ByteSource body;
+
+  // Each reads one parameter, which counts as absent if it is empty. A value of the wrong form throws kBadInput.
+  std::string Text(std::string_view name) const;
+  std::optional<std::uint64_t> Number(std::string_view name) const;
+  bool Flag(std::string_view name) const;
+  std::optional<Duration> Period(std::string_view name) const;
+  std::optional<Point> PointAt(std::string_view name) const;
+};
+
+// How often a handler that waits asks whether its reply has been abandoned.
+inline constexpr std::chrono::milliseconds kAbandonCheck{200};
+
+// A handler fills it in and returns. To stream, it calls Flush() on the way; the head is fixed from then on.
+class Reply {
+ public:
+  virtual ~Reply() = default;
+
+  // Sends what is in `body` and empties it. Throws if the client has gone.
+  virtual void Flush() = 0;
+  // Whether a stream or a wait should end, because the client has gone or the server is stopping.
+  virtual bool Abandoned() = 0;
+  // Keeps a long reply from gathering in memory.
+  void FlushIfLong();
+
+  // Replaces the reply with `error`, and leaves the JSON object open for more members.
+  JsonWriter BeginError(const Error& error);
+
+  int status = 200;
+  std::string content_type = "application/json";
+  std::string body;
+};
+
+}  // namespace reckon

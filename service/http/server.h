@@ -1,0 +1,33 @@
+// An HTTP/1.1 server with a thread for each connection, so that a handler may simply wait: for the next part of a
+// body, for the log to advance, or for a replay.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "service/http/exchange.h"
+
+namespace reckon {
+
+class HttpServer {
+ public:
+  // What it throws becomes an error reply, or ends the connection if the reply has begun.
+  using Handler = std::function<void(const Request&, Reply&)>;
+
+  // Takes the address HOST:PORT at once; port 0 picks a free one. Throws Error.
+  explicit HttpServer(const std::string& address);
+  // Stops reading, and waits for the handlers to return.
+  ~HttpServer();
+
+  // Starts answering, and returns. Call it once.
+  void Start(Handler handler);
+  // Such as "http://127.0.0.1:7420".
+  std::string url() const;
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace reckon

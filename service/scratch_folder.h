@@ -1,0 +1,34 @@
+// A temporary folder.
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include "model/error.h"
+#include "model/file.h"
+
+namespace reckon {
+
+// Removed, with all that is in it, when this is destroyed.
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "reckon-XXXXXX") {
+    if (::mkdtemp(path_.data()) == nullptr) {
+      throw Error(ErrorCode::kUnavailable, "cannot make a temporary folder ({}); set TMPDIR", SystemReason());
+    }
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  std::filesystem::path path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace reckon

@@ -1,0 +1,82 @@
+#include "service/verify.h"
+
+#include "model/error.h"
+#include "replay/checkpoint.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::size_t kProblemsMax = 20;
+
+class Verifier {
+ public:
+  explicit Verifier(Cluster& cluster) : log_(cluster.log()), describer_(cluster.job_kinds()), bodies_(log_.Bodies()) {}
+
+  Verification Run(const Views& live) {
+    std::vector<Seq> checkpoints;
+    for (Seq seq = live.seq; (seq = log_.checkpoints().LatestUpTo(seq)) != 0; --seq) checkpoints.push_back(seq);
+    result_ = {.seq = live.seq, .checkpoints = checkpoints.size()};
+    try {
+      log_.Scan(0, live.seq, [&](const Record& record) {
+        CheckRecord(record);
+        if (!checkpoints.empty() && checkpoints.back() == record.seq) {
+          CheckCheckpoint(record.seq);
+          checkpoints.pop_back();
+        }
+        return true;
+      });
+      result_.digest = Digest(*fold_.Publish());
+      if (result_.digest != Digest(live))
+        NoteDerived(fmt::format("the live views have digest {}, and a fresh fold {}", Digest(live), result_.digest));
+    } catch (const Error& error) {
+      result_.problems.emplace_back(error.what());
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void CheckRecord(Record record) {
+    const Description fresh = describer_.Describe(MessageOf(record, bodies_));
+    const bool same_object = fresh.kind == record.kind && fresh.scope == record.scope && fresh.name == record.name &&
+                             fresh.resource_version == record.version.resource_version &&
+                             (!IsObject(record.type) || fresh.uid == record.uid);
+    if (!same_object || record.time < std::exchange(time_, record.time)) {
+      throw Error(ErrorCode::kDamaged, "record {} does not match its body or its place; restore the store from a copy",
+                  record.seq);
+    }
+    if (fresh.facts != record.facts)
+      NoteDerived(fmt::format("the facts of record {} differ from its body", record.seq));
+    if (!log_.IsIndexed(record)) NoteDerived(fmt::format("record {} is not in the index", record.seq));
+    record.facts = fresh.facts;
+    fold_.Apply(record);
+  }
+
+  void CheckCheckpoint(Seq seq) {
+    try {
+      if (Digest(*Fold(ReadCheckpoint(seq, log_.checkpoints())).Publish()) == Digest(*fold_.Publish())) return;
+      NoteDerived(fmt::format("the checkpoint at seq {} differs from a fresh fold", seq));
+    } catch (const Error& error) {
+      result_.problems.emplace_back(error.what());
+    }
+  }
+
+  void NoteDerived(const std::string& problem) {
+    if (result_.problems.size() < kProblemsMax) result_.problems.push_back(problem + "; run `reckon rebuild`");
+  }
+
+  Log& log_;
+  Describer describer_;
+  BodyReader bodies_;
+  Fold fold_;
+  Time time_;
+  Verification result_;
+};
+
+}  // namespace
+
+Verification Verify(Cluster& cluster) {
+  const auto hold = cluster.HoldDerived();
+  return Verifier(cluster).Run(*cluster.Live());
+}
+
+}  // namespace reckon

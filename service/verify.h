@@ -1,0 +1,22 @@
+// Checks a log against itself.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "service/cluster.h"
+
+namespace reckon {
+
+struct Verification {
+  Seq seq = 0;
+  std::uint64_t checkpoints = 0;
+  std::string digest;                 // Of the fresh fold.
+  std::vector<std::string> problems;  // The first few.
+};
+
+// Reads every body, derives its facts again, looks it up in the indexes, and folds the result from the start.
+// Compares that fold with each checkpoint on the way, and with the live views at the end. Writes go on meanwhile.
+Verification Verify(Cluster& cluster);
+
+}  // namespace reckon

@@ -1,0 +1,74 @@
+#include "store/bodies.h"
+
+#include "model/error.h"
+#include "model/text.h"
+#include "store/coding.h"
+#include "store/delta.h"
+
+namespace reckon {
+namespace {
+
+constexpr int kChainLengthMax = 32;
+constexpr std::size_t kChecksumBytes = 4;
+constexpr std::size_t kBaseCacheBytes = std::size_t{64} << 20;
+constexpr std::size_t kReadCacheBytes = std::size_t{16} << 20;
+constexpr std::size_t kBodyBytesMax = std::size_t{1} << 30;
+
+std::string Checksum(std::string_view body) { return Fixed(StableHash(body)).substr(0, kChecksumBytes); }
+
+[[noreturn]] void ThrowDamaged(Seq seq) {
+  throw Error(ErrorCode::kDamaged, "the body of record {} is missing or damaged; restore the store from a copy", seq);
+}
+
+}  // namespace
+
+BodyWriter::BodyWriter() : bases_(kBaseCacheBytes) {}
+
+void BodyWriter::Put(const Record& record, std::string body, Database::Batch& batch) {
+  // A base is known by its seq, which is the `previous` of the next record of its name.
+  const std::string base_key = Fixed(record.previous);
+  const Base* base = bases_.Find(base_key);
+  const int chain_length = base == nullptr ? 1 : base->chain_length + 1;
+  encoded_.clear();
+  PutVarint(base == nullptr ? 0 : record.seq - record.previous, encoded_);
+  encoded_ += Checksum(body);
+  if (base == nullptr) {
+    encoded_ += body;
+  } else {
+    AppendDelta(base->body, body, encoded_);
+    bases_.Erase(base_key);
+  }
+  batch.Put(Column::kBodies, Fixed(record.seq), encoded_);
+
+  if (IsObject(record.type) && record.type != MessageType::Deleted && chain_length < kChainLengthMax) {
+    const std::size_t bytes = body.capacity();
+    bases_.Put(Fixed(record.seq), {chain_length, std::move(body)}, bytes);
+    bases_.Shrink();
+  }
+}
+
+BodyReader::BodyReader(const Database& database) : database_(database), recent_(kReadCacheBytes) {}
+
+const std::string& BodyReader::Read(Seq seq) {
+  recent_.Shrink();
+  return Decode(seq, 1);
+}
+
+const std::string& BodyReader::Decode(Seq seq, int chain_length) {
+  const std::string key = Fixed(seq);
+  if (const std::string* known = recent_.Find(key)) return *known;
+  const std::string stored = database_.Get(Column::kBodies, key).value_or("");
+  std::string_view rest = stored;
+  const auto distance = TakeVarint(rest);
+  if (!distance || *distance >= seq || rest.size() < kChecksumBytes || chain_length > kChainLengthMax)
+    ThrowDamaged(seq);
+  const std::string_view payload = rest.substr(kChecksumBytes);
+  std::optional<std::string> body = *distance == 0
+                                        ? std::string(payload)
+                                        : ApplyDelta(Decode(seq - *distance, chain_length + 1), payload, kBodyBytesMax);
+  if (!body || !rest.starts_with(Checksum(*body))) ThrowDamaged(seq);
+  const std::size_t bytes = body->capacity();
+  return recent_.Put(key, std::move(*body), bytes);
+}
+
+}  // namespace reckon

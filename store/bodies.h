@@ -1,0 +1,48 @@
+// Message bodies, stored by seq and given back byte for byte.
+//
+//   body = varint(seqs back to its base, or 0) checksum(4 bytes) (delta | the bytes themselves)
+#pragma once
+
+#include <string>
+
+#include "model/message.h"
+#include "store/database.h"
+#include "store/lru_cache.h"
+
+namespace reckon {
+
+// Codes each object against the previous one of its name. One thread only.
+class BodyWriter {
+ public:
+  BodyWriter();
+
+  void Put(const Record& record, std::string body, Database::Batch& batch);
+  // Call after a batch has failed: the bases that it held were not stored.
+  void Clear() { bases_.Clear(); }
+
+ private:
+  struct Base {
+    int chain_length = 0;
+    std::string body;
+  };
+
+  LruCache<Base> bases_;
+  std::string encoded_;
+};
+
+// Remembers recent bodies, so reading in order decodes each once. One thread only.
+class BodyReader {
+ public:
+  explicit BodyReader(const Database& database);
+
+  // The result lasts until the next call. Throws kDamaged.
+  const std::string& Read(Seq seq);
+
+ private:
+  const std::string& Decode(Seq seq, int chain_length);
+
+  const Database& database_;
+  LruCache<std::string> recent_;
+};
+
+}  // namespace reckon

@@ -1,0 +1,37 @@
+// Where checkpoints are kept. Their content is opaque here.
+//
+//   seq         -> the number of parts; written last, so a checkpoint that was cut short does not exist
+//   seq, part   -> a zstd frame with a checksum
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/version.h"
+#include "store/database.h"
+
+namespace reckon {
+
+// Safe to use from any thread.
+class CheckpointShelf {
+ public:
+  using PartSink = std::function<void(std::string_view part)>;
+
+  explicit CheckpointShelf(Database& database) : database_(database) {}
+
+  // Stores the parts that `write` hands to its sink.
+  void Put(Seq seq, const std::function<void(const PartSink&)>& write);
+  // Hands each part to `sink`, aligned to 8. Throws kDamaged.
+  void Read(Seq seq, const PartSink& sink) const;
+  void Erase(Seq seq);
+
+  // The seq of the last checkpoint at or before `seq`, or 0.
+  Seq LatestUpTo(Seq seq) const;
+
+ private:
+  Database& database_;
+};
+
+}  // namespace reckon

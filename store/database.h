@@ -1,0 +1,80 @@
+// The one place that knows RocksDB. Its failures are thrown as Error: kDiskFull, kDamaged or kUnavailable.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rocksdb {
+class ColumnFamilyHandle;
+class DB;
+class Iterator;
+class WriteBatch;
+}  // namespace rocksdb
+
+namespace reckon {
+
+enum class Column : std::uint8_t { kMeta, kRecords, kBodies, kIndex, kCheckpoints };
+
+// Safe to use from any thread. Its batches and cursors are for one thread each, and must not outlive it.
+class Database {
+ public:
+  class Batch {
+   public:
+    explicit Batch(Database& database);
+    ~Batch();
+
+    void Put(Column column, std::string_view key, std::string_view value);
+    void Erase(Column column, std::string_view key);
+    // Erases the keys from `from` up to, but not including, `to`.
+    void EraseRange(Column column, std::string_view from, std::string_view to);
+    void EraseAll(Column column);
+    std::size_t bytes() const;
+    // Stores all of the batch or none of it, syncs, and empties it.
+    void Commit();
+
+   private:
+    Database& database_;
+    std::unique_ptr<rocksdb::WriteBatch> batch_;
+  };
+
+  // Reads one column as it was when the cursor was made. Each move returns whether it landed on a key.
+  class Cursor {
+   public:
+    Cursor(const Database& database, Column column);
+    ~Cursor();
+
+    bool SeekAtOrAfter(std::string_view key);
+    bool SeekAtOrBefore(std::string_view key);
+    bool Next();
+    std::string_view key() const;
+    std::string_view value() const;
+
+   private:
+    bool Landed() const;
+
+    const Database& database_;
+    std::unique_ptr<rocksdb::Iterator> iterator_;
+  };
+
+  // Creates the database if it is missing.
+  explicit Database(std::filesystem::path directory);
+  ~Database();
+
+  std::optional<std::string> Get(Column column, std::string_view key) const;
+  // Moves what is in the write-ahead log into compressed files.
+  void Flush();
+
+ private:
+  rocksdb::ColumnFamilyHandle* Handle(Column column) const { return handles_.at(static_cast<std::size_t>(column)); }
+
+  std::filesystem::path directory_;
+  std::unique_ptr<rocksdb::DB> db_;
+  std::vector<rocksdb::ColumnFamilyHandle*> handles_;
+};
+
+}  // namespace reckon

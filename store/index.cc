@@ -1,0 +1,135 @@
+#include "store/index.h"
+
+#include <limits>
+#include <tuple>
+
+#include "model/error.h"
+#include "model/facts.h"
+#include "model/text.h"
+#include "store/coding.h"
+
+namespace reckon {
+namespace {
+
+constexpr Seq kTimeStride = 64;
+constexpr std::size_t kHeadCacheBytes = std::size_t{48} << 20;
+constexpr std::size_t kUidCacheBytes = std::size_t{8} << 20;
+
+std::string NameKey(const Record& record) {
+  std::string key = "n";
+  ((key.append(record.kind) += '\0').append(record.scope) += '\0').append(record.name);
+  return key;
+}
+
+std::string VersionKey(const Record& record) {
+  std::string key = "v";
+  key.append(record.kind) += '\0';
+  PutFixed(record.version.epoch, key);
+  PutFixed(record.version.resource_version.high, key);
+  PutFixed(record.version.resource_version.low, key);
+  // Whether a version came as ADDED or MODIFIED depends on when its watch began.
+  key += static_cast<char>(record.type == MessageType::Modified ? MessageType::Added : record.type);
+  PutFixed(StableHash(record.uid), key);
+  return key;
+}
+
+std::string UidKey(std::string_view uid) { return std::string("u").append(uid); }
+
+std::string TimeKey(Time time, Seq seq) { return "t" + Fixed(ToNanos(time)) + Fixed(seq); }
+
+}  // namespace
+
+IndexWriter::IndexWriter(const Database& database)
+    : database_(database), heads_(kHeadCacheBytes), uid_epochs_(kUidCacheBytes) {}
+
+bool IndexWriter::Add(Record& record, std::string_view owner_uid, Database::Batch& batch) {
+  if (!record.uid.empty()) {
+    std::string version_key = VersionKey(record);
+    if (IsObject(record.type) ? !AddObject(record, version_key, batch) : Holds(version_key)) return false;
+    batch.Put(Column::kIndex, version_key, Fixed(record.seq));
+    uncommitted_versions_.insert(std::move(version_key));
+  }
+  if (!owner_uid.empty()) record.owner_logged_in = EpochOf(owner_uid);
+  if (record.seq % kTimeStride == 1) batch.Put(Column::kIndex, TimeKey(record.time, record.seq), "");
+  return true;
+}
+
+bool IndexWriter::AddObject(Record& record, const std::string& version_key, Database::Batch& batch) {
+  std::string name_key = NameKey(record);
+  Head head = HeadOf(name_key);
+  const bool deleted = record.type == MessageType::Deleted;
+  record.outdated = std::tuple(record.version, record.uid, deleted) <=
+                    std::tuple(head.version, std::string_view(head.uid), head.deleted);
+  // A new highest version cannot be a repeat, which spares most events a lookup.
+  if (record.outdated && Holds(version_key)) return false;
+
+  record.previous = head.latest;
+  const std::optional<Epoch> logged_in = head.uid == record.uid ? head.version.epoch : EpochOf(record.uid);
+  record.uid_logged = logged_in >= record.version.epoch;
+  if (!record.uid_logged) {
+    batch.Put(Column::kIndex, UidKey(record.uid), Fixed(record.version.epoch));
+    uid_epochs_.Put(record.uid, record.version.epoch, 0);
+  }
+  if (!record.outdated) head = {record.version, std::string(record.uid), deleted};
+  head.latest = record.seq;
+  heads_.Put(name_key, std::move(head), record.uid.size());
+  unwritten_heads_.insert(std::move(name_key));
+  return true;
+}
+
+void IndexWriter::Finish(Database::Batch& batch) {
+  flatbuffers::FlatBufferBuilder builder;
+  for (const std::string& name_key : unwritten_heads_) {
+    const Head& head = HeadOf(name_key);
+    const auto& [epoch, version] = head.version;
+    builder.Clear();
+    const auto stored = fb::CreateNameHead(builder, epoch, version.high, version.low, PutText(builder, head.uid),
+                                           head.deleted, head.latest);
+    batch.Put(Column::kIndex, name_key, Finished(builder, stored));
+  }
+  unwritten_heads_.clear();
+  uncommitted_versions_.clear();
+  heads_.Shrink();
+  uid_epochs_.Shrink();
+}
+
+void IndexWriter::Clear() {
+  unwritten_heads_.clear();
+  uncommitted_versions_.clear();
+  heads_.Clear();
+  uid_epochs_.Clear();
+}
+
+const IndexWriter::Head& IndexWriter::HeadOf(const std::string& name_key) {
+  if (const Head* cached = heads_.Find(name_key)) return *cached;
+  const auto bytes = database_.Get(Column::kIndex, name_key);
+  if (!bytes) return heads_.Put(name_key, {}, 0);
+  const auto* stored = Verified<fb::NameHead>(*bytes);
+  if (stored == nullptr) throw Error(ErrorCode::kDamaged, "the name index is damaged; run `reckon rebuild`");
+  const Version version{stored->epoch(), {stored->version_high(), stored->version_low()}};
+  return heads_.Put(name_key, {version, std::string(Text(stored->uid())), stored->deleted(), stored->latest_seq()},
+                    bytes->size());
+}
+
+std::optional<Epoch> IndexWriter::EpochOf(std::string_view uid) {
+  if (const auto* cached = uid_epochs_.Find(uid)) return *cached;
+  const auto stored = database_.Get(Column::kIndex, UidKey(uid));
+  return uid_epochs_.Put(uid, stored ? std::optional(static_cast<Epoch>(GetFixed(*stored))) : std::nullopt, 0);
+}
+
+bool IndexWriter::Holds(const std::string& version_key) const {
+  return uncommitted_versions_.contains(version_key) || database_.Get(Column::kIndex, version_key);
+}
+
+bool IsIndexed(const Database& database, const Record& record) {
+  return record.uid.empty() || database.Get(Column::kIndex, VersionKey(record)) == Fixed(record.seq);
+}
+
+Seq SeqNear(const Database& database, Time time) {
+  Database::Cursor cursor(database, Column::kIndex);
+  if (!cursor.SeekAtOrBefore(TimeKey(time, std::numeric_limits<Seq>::max())) || !cursor.key().starts_with('t'))
+    return 0;
+  return GetFixed(cursor.key().substr(9));
+}
+
+}  // namespace reckon

@@ -1,0 +1,56 @@
+// The log's indexes, all in one column. The first byte of a key says which:
+//
+//   n  kind, namespace, name            -> NameHead; a name's records link back from there
+//   v  kind, version, hash of the UID   -> seq
+//   u  UID                              -> the highest epoch in which it has a record
+//   t  time, seq                        -> nothing; one for every 64th record
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "model/message.h"
+#include "store/database.h"
+#include "store/lru_cache.h"
+
+namespace reckon {
+
+// Sees its own additions before they are committed. One thread only.
+class IndexWriter {
+ public:
+  explicit IndexWriter(const Database& database);
+
+  // Adds `record` and fills in what the log knows about it (`previous` and the marks).
+  // Returns false, and adds nothing, if it repeats one that the log has.
+  bool Add(Record& record, std::string_view owner_uid, Database::Batch& batch);
+  // Puts what Add held back into `batch`. Commit it next, and call Clear() if that fails.
+  void Finish(Database::Batch& batch);
+  void Clear();
+
+ private:
+  struct Head {
+    Version version;
+    std::string uid;
+    bool deleted = false;
+    Seq latest = 0;  // Zero for a name that the log has not seen.
+  };
+
+  const Head& HeadOf(const std::string& name_key);
+  std::optional<Epoch> EpochOf(std::string_view uid);
+  bool Holds(const std::string& version_key) const;
+  bool AddObject(Record& record, const std::string& version_key, Database::Batch& batch);
+
+  const Database& database_;
+  LruCache<Head> heads_;
+  LruCache<std::optional<Epoch>> uid_epochs_;
+  StringSet unwritten_heads_;
+  StringSet uncommitted_versions_;
+};
+
+// Whether the duplicate index leads to `record`, as it must if the record has a `uid`.
+bool IsIndexed(const Database& database, const Record& record);
+
+// The seq of a record at or before `time`, at most 64 before the last such. Zero if there is none.
+Seq SeqNear(const Database& database, Time time);
+
+}  // namespace reckon

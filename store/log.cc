@@ -1,0 +1,177 @@
+#include "store/log.h"
+
+#include <limits>
+
+#include "model/error.h"
+#include "model/text.h"
+#include "store/coding.h"
+#include "store/record_codec.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::string_view kIdKey = "id";
+constexpr std::string_view kStampKey = "facts-stamp";
+constexpr std::string_view kJobKindsKey = "job-kinds";
+constexpr std::size_t kRederiveBatchBytes = std::size_t{4} << 20;
+
+std::string EpochKey(std::string_view kind) { return std::string("epoch/").append(kind); }
+std::string PositionKey(std::string_view name) { return std::string("position/").append(name); }
+
+Record Unplaced(const Message& message, const Description& description) {
+  return {.type = message.type,
+          .kind = description.kind,
+          .scope = description.scope,
+          .name = description.name,
+          .uid = description.uid,
+          .version = {.resource_version = description.resource_version},
+          .request_id = message.request_id,
+          .facts = description.facts};
+}
+
+}  // namespace
+
+Log::Log(const std::filesystem::path& directory)
+    : database_(directory), id_(database_.Get(Column::kMeta, kIdKey).value_or("")), index_(database_) {
+  if (id_.empty()) {
+    id_ = RandomId();
+    Database::Batch batch(database_);
+    batch.Put(Column::kMeta, kIdKey, id_);
+    batch.Commit();
+  }
+  Database::Cursor cursor(database_, Column::kRecords);
+  if (!cursor.SeekAtOrBefore(Fixed(std::numeric_limits<Seq>::max()))) return;
+  last_seq_ = GetFixed(cursor.key());
+  Scan(last_seq_ - 1, last_seq_, [this](const Record& last) {
+    last_time_ = last.time;
+    return true;
+  });
+}
+
+std::vector<Placement> Log::Append(std::span<Event> events, Time arrival, const Positions& positions) {
+  try {
+    return Write(events, arrival, positions);
+  } catch (...) {
+    index_.Clear();
+    bodies_.Clear();
+    epochs_.clear();
+    throw;
+  }
+}
+
+std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const Positions& positions) {
+  Database::Batch batch(database_);
+  flatbuffers::FlatBufferBuilder builder;
+  std::vector<Placement> placements(events.size());
+  Seq seq = last_seq_;
+  Time time = last_time_;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    auto& [message, description] = events[i];
+    Epoch& kind_epoch = CachedEpoch(description.kind);
+    Record record = Unplaced(message, description);
+    record.seq = seq + 1;
+    // A table speaks of all history, and must not make the older events that follow it late.
+    record.time = std::max(time, message.time.value_or(record.type == MessageType::JobKinds ? time : arrival));
+    record.version.epoch = message.epoch.value_or(kind_epoch);
+    if (!index_.Add(record, description.owner_uid, batch)) continue;
+
+    seq = record.seq;
+    time = record.time;
+    if (record.type == MessageType::Reset && record.version.epoch > kind_epoch) {
+      kind_epoch = record.version.epoch;
+      batch.Put(Column::kMeta, EpochKey(record.kind), Fixed(kind_epoch));
+    }
+    if (record.type == MessageType::JobKinds) batch.Put(Column::kMeta, kJobKindsKey, message.body);
+    batch.Put(Column::kRecords, Fixed(seq), EncodeRecord(record, builder));
+    bodies_.Put(record, std::move(message.body), batch);
+    placements[i] = {record, message.time.value_or(time) < time};
+  }
+  for (const auto& [name, position] : positions) batch.Put(Column::kMeta, PositionKey(name), position);
+  index_.Finish(batch);
+  batch.Commit();
+  last_seq_ = seq;
+  last_time_ = time;
+  return placements;
+}
+
+void Log::Rederive(const std::string& stamp, const std::function<Description(const Message&)>& describe) {
+  Database::Batch batch(database_);
+  batch.Erase(Column::kMeta, kStampKey);
+  if (last_seq_ > 0) {
+    batch.EraseAll(Column::kCheckpoints);
+    batch.EraseAll(Column::kIndex);
+    batch.Commit();
+    // Every lookup would otherwise have to step over the erased range in memory.
+    database_.Flush();
+  }
+  index_.Clear();
+
+  flatbuffers::FlatBufferBuilder builder;
+  BodyReader bodies = Bodies();
+  Scan(0, last_seq_, [&](const Record& stored) {
+    const Description description = describe(MessageOf(stored, bodies));
+    Record record = stored;
+    record.facts = description.facts;
+    index_.Add(record, description.owner_uid, batch);
+    batch.Put(Column::kRecords, Fixed(record.seq), EncodeRecord(record, builder));
+    if (batch.bytes() > kRederiveBatchBytes) {
+      index_.Finish(batch);
+      batch.Commit();
+    }
+    return true;
+  });
+  index_.Finish(batch);
+  batch.Put(Column::kMeta, kStampKey, stamp);
+  batch.Commit();
+}
+
+void Log::Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit) const {
+  Database::Cursor cursor(database_, Column::kRecords);
+  std::string aligned;
+  for (Seq seq = from + 1; seq <= to; ++seq) {
+    const bool landed = seq == from + 1 ? cursor.SeekAtOrAfter(Fixed(seq)) : cursor.Next();
+    aligned = landed && GetFixed(cursor.key()) == seq ? cursor.value() : "";
+    const auto record = DecodeRecord(seq, aligned);
+    if (!record)
+      throw Error(ErrorCode::kDamaged, "record {} is missing or damaged; restore the store from a copy", seq);
+    if (!visit(*record)) return;
+  }
+}
+
+Seq Log::SeqAt(Time time) const {
+  const Seq last = last_seq_;
+  Seq found = std::min(SeqNear(database_, time), last);
+  Scan(found, last, [&](const Record& record) {
+    if (record.time <= time) found = record.seq;
+    return record.time <= time;
+  });
+  return found;
+}
+
+std::string Log::facts_stamp() const { return database_.Get(Column::kMeta, kStampKey).value_or(""); }
+
+std::string Log::job_kinds() const { return database_.Get(Column::kMeta, kJobKindsKey).value_or(""); }
+
+Epoch Log::EpochOf(std::string_view kind) const {
+  return static_cast<Epoch>(GetFixed(database_.Get(Column::kMeta, EpochKey(kind)).value_or("")));
+}
+
+Epoch& Log::CachedEpoch(std::string_view kind) {
+  const auto found = epochs_.find(kind);
+  return found != epochs_.end() ? found->second : epochs_.emplace(kind, EpochOf(kind)).first->second;
+}
+
+std::optional<std::string> Log::Position(std::string_view name) const {
+  return database_.Get(Column::kMeta, PositionKey(name));
+}
+
+Message MessageOf(const Record& record, BodyReader& bodies) {
+  const bool versioned = IsObject(record.type) || IsListEnd(record.type);
+  return {.type = record.type,
+          .time = record.time,
+          .epoch = versioned ? std::optional(record.version.epoch) : std::nullopt,
+          .request_id = std::string(record.request_id),
+          .body = bodies.Read(record.seq)};
+}
+
+}  // namespace reckon

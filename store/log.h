@@ -1,0 +1,86 @@
+// One cluster's append-only log.
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/message.h"
+#include "store/bodies.h"
+#include "store/checkpoint_shelf.h"
+#include "store/database.h"
+#include "store/index.h"
+
+namespace reckon {
+
+// Where each producer is to resume, by a name of its choosing.
+using Positions = std::map<std::string, std::string>;
+
+struct Placement {
+  // Nothing for a duplicate. It points into the event.
+  std::optional<Record> record;
+  // It carried a time before the log's, and was filed at the log's.
+  bool late = false;
+};
+
+// Append and Rederive are for one thread, the writer. All else is safe from any thread.
+class Log {
+ public:
+  // Creates the log if it is missing.
+  explicit Log(const std::filesystem::path& directory);
+
+  // Decides each event's seq, time and epoch, and whether it is a duplicate, from the log and the event alone
+  // (`arrival` is the time of those that carry none). Stores all the records and `positions`, or none of them.
+  // On return they survive power loss. After a throw they may or may not be there once the log is opened again.
+  // Takes the bodies out of `events`.
+  std::vector<Placement> Append(std::span<Event> events, Time arrival, const Positions& positions = {});
+
+  // Makes the facts and indexes again from the bodies, and drops the checkpoints. `stamp` names how `describe` works;
+  // it is stored last, so an interrupted run leaves none.
+  void Rederive(const std::string& stamp, const std::function<Description(const Message&)>& describe);
+  // Empty for a new log.
+  std::string facts_stamp() const;
+
+  // Calls `visit` for each record after `from`, up to `to`, until it returns false. Throws kDamaged.
+  // REQUIRES: to <= last_seq().
+  void Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit) const;
+  // The last record at or before `time`, or 0.
+  Seq SeqAt(Time time) const;
+  bool IsIndexed(const Record& record) const { return reckon::IsIndexed(database_, record); }
+  BodyReader Bodies() const { return BodyReader(database_); }
+
+  // Tells this log from any other whose seqs mean something else.
+  const std::string& id() const { return id_; }
+  Seq last_seq() const { return last_seq_; }
+  // The body of the last JOB_KINDS message, or empty.
+  std::string job_kinds() const;
+  // The epoch that the kind's last RESET started.
+  Epoch EpochOf(std::string_view kind) const;
+  std::optional<std::string> Position(std::string_view name) const;
+
+  CheckpointShelf checkpoints() { return CheckpointShelf(database_); }
+  void Flush() { database_.Flush(); }
+
+ private:
+  std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions);
+  Epoch& CachedEpoch(std::string_view kind);
+
+  Database database_;
+  std::string id_;
+  std::atomic<Seq> last_seq_ = 0;
+
+  // The writer's.
+  Time last_time_;
+  IndexWriter index_;
+  BodyWriter bodies_;
+  StringMap<Epoch> epochs_;
+};
+
+// The message that made `record`, with the time and epoch that the log gave it.
+Message MessageOf(const Record& record, BodyReader& bodies);
+
+}  // namespace reckon

@@ -1,0 +1,15 @@
+find_package(GTest CONFIG REQUIRED)
+
+add_library(reckon_test_support support/samples.cc support/test_store.cc)
+target_compile_definitions(reckon_test_support PRIVATE RECKON_SAMPLES="${PROJECT_SOURCE_DIR}/samples")
+target_link_libraries(reckon_test_support PUBLIC reckon_service)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cc)
+add_executable(reckon_tests ${unit_tests})
+# The tests' own code is not what takes their time; compiling it is.
+target_compile_options(reckon_tests PRIVATE -O0)
+target_link_libraries(reckon_tests PRIVATE reckon_test_support GTest::gtest_main)
+
+file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.cc)
+add_executable(reckon_bench ${benchmarks})
+target_link_libraries(reckon_bench PRIVATE reckon_test_support simdjson::simdjson)

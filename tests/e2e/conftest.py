@@ -1,0 +1,54 @@
+import os
+import subprocess
+
+import pytest
+from controlplane import find_binary
+from harness import Server
+
+
+def missing(message):
+    """On a user's machine the test skips. Under CI that would hide it, so there it fails."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+
+
+@pytest.fixture(scope="session")
+def kubernetes():
+    for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"):
+        try:
+            find_binary(name)
+        except FileNotFoundError as error:
+            missing(f"{error}: install micromamba and run ops/test, or put Kubernetes 1.34's programs in K8S_BIN")
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts servers, each on a store of its own, and kills them after the test."""
+    servers = []
+
+    def start(*flags):
+        servers.append(Server(tmp_path / f"server-{len(servers)}", *flags))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
+
+
+@pytest.fixture
+def spawn():
+    """Starts processes, and kills them after the test."""
+    processes = []
+
+    def start(command, **options):
+        processes.append(subprocess.Popen(command, **options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
