@@ -10,7 +10,8 @@ Field::Field(std::string_view text) : text_(text) {
   if (colon == std::string_view::npos) {
     for (const std::string_view key : Split(text, '.')) path_.emplace_back(key);
   } else if (const std::string prefix(text.substr(0, colon)); prefix == "label" || prefix == "annotation") {
-    path_ = {"metadata", prefix + "s", std::string(text.substr(colon + 1))};
+    start_ = prefix == "label" ? &FieldSource::labels : &FieldSource::annotations;
+    path_.emplace_back(text.substr(colon + 1));
   } else if (prefix == "condition") {
     condition_ = text.substr(colon + 1);
   }
@@ -22,12 +23,12 @@ Field::Field(std::string_view text) : text_(text) {
   }
 }
 
-Json Field::Read(const Json& object) const {
+Json Field::Read(const FieldSource& source) const {
   if (condition_) {
-    const Json condition = FindCondition(object, *condition_);
+    const Json condition = FindCondition(source.object, *condition_);
     return condition["status"].String() == "True" ? condition : Json();
   }
-  Json value = object;
+  Json value = source.*start_;
   for (const std::string& key : path_) {
     if (!(value = value[key])) break;
   }
@@ -35,7 +36,7 @@ Json Field::Read(const Json& object) const {
 }
 
 std::vector<Field::Match> Field::ReadAll(const Json& object) const {
-  std::vector<Match> matches{{object}};
+  std::vector<Match> matches{{FieldSource(object).*start_}};
   for (const std::string& key : path_) {
     std::vector<Match> next;
     for (const auto& [value, outer] : matches) {
@@ -52,9 +53,9 @@ std::vector<Field::Match> Field::ReadAll(const Json& object) const {
   return matches;
 }
 
-Json ReadFirst(const Fields& fields, const Json& object) {
+Json ReadFirst(const Fields& fields, const FieldSource& source) {
   for (const Field& field : fields) {
-    const Json value = field.Read(object);
+    const Json value = field.Read(source);
     if (value && (value.type() != Json::Type::kString || !value.String().empty())) return value;
   }
   return {};

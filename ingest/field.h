@@ -10,6 +10,16 @@
 
 namespace reckon {
 
+// An object, with the parts that most fields are in looked up once.
+struct FieldSource {
+  FieldSource(const Json& whole)
+      : object(whole), labels(whole["metadata"]["labels"]), annotations(whole["metadata"]["annotations"]) {}
+
+  Json object;
+  Json labels;
+  Json annotations;
+};
+
 // "spec.minMember", "label:KEY", "annotation:KEY", or "condition:TYPE", which is that condition if it is True.
 // In a path, `*` stands for each entry of a list or map.
 class Field {
@@ -19,7 +29,7 @@ class Field {
 
   const std::string& text() const { return text_; }
   // The result may point into this field.
-  Json Read(const Json& object) const;
+  Json Read(const FieldSource& source) const;
 
   struct Match {
     Json value;
@@ -29,6 +39,7 @@ class Field {
 
  private:
   std::string text_;
+  Json FieldSource::*start_ = &FieldSource::object;
   std::vector<std::string> path_;
   std::optional<std::string> condition_;
 };
@@ -36,7 +47,7 @@ class Field {
 using Fields = std::vector<Field>;
 
 // The first of `fields` that is present and not an empty string.
-Json ReadFirst(const Fields& fields, const Json& object);
+Json ReadFirst(const Fields& fields, const FieldSource& source);
 
 // Clauses joined by " & ". Each is "FIELD=VALUE", or a FIELD that must be present and not false.
 class FieldTest {

@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
+constexpr std::size_t kLineBytesMax = 65'536;
+
 bool IsSpace(char byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
 
 [[noreturn]] void ThrowTooLarge() {
@@ -48,6 +50,12 @@ std::optional<StreamValue> JsonSplitter::Next() {
   if (!scan_) {
     if (!FindStart()) return std::nullopt;
     if (auto value = TakeLine()) return value;
+    // In a stream of lines, the rest of this one is on its way.
+    if (in_lines_ && next_line_to_try_ == buffer_.size() && Unread().size() < kLineBytesMax) {
+      next_line_to_try_ = 0;
+      return std::nullopt;
+    }
+    in_lines_ = false;
     scan_ = Scan{};
   }
   if (!ScanToEnd(*scan_)) {
@@ -85,10 +93,11 @@ std::optional<StreamValue> JsonSplitter::TakeLine() {
   next_line_to_try_ = std::min(buffer_.find('\n', start_), buffer_.size());
   const std::string_view text = Trimmed(Unread().substr(0, next_line_to_try_ - start_));
   if (!text.ends_with('}') || text.size() > kValueBytesMax) return std::nullopt;
-  const std::optional<Json> root = parser_.TryParse(text);
+  const std::optional<Json> root = parser_.TryParse(text, Unread().size() - text.size());
   if (!root || IsList(*root) || IsList((*root)["object"])) return std::nullopt;
   const auto object_text = (*root)["object"] && !root->Has("metadata") ? TrailingObject(*root, text) : text;
   if (!object_text) return std::nullopt;
+  in_lines_ = next_line_to_try_ < buffer_.size();
   start_ += text.size();
   return StreamValue{*root, *object_text};
 }

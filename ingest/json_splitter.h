@@ -28,7 +28,7 @@ class JsonSplitter {
   void Feed(std::string_view bytes);
   // The next value, if all of it has been fed. Throws kBadInput and kTooLarge, after which the splitter is spent.
   std::optional<StreamValue> Next();
-  // Throws if the stream ended inside a value.
+  // Throws if the stream ended inside a value. Feed a newline and call Next() until it gives nothing first.
   void Finish() const;
   // Where the latest value, or the item that an error is about, starts.
   std::size_t line() const { return reported_line_; }
@@ -70,6 +70,7 @@ class JsonSplitter {
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t next_line_to_try_ = 0;
+  bool in_lines_ = false;
   std::size_t current_line_ = 1;
   std::size_t reported_line_ = 1;
   std::optional<Scan> scan_;

@@ -56,7 +56,7 @@ flatbuffers::Offset<fb::Link> PutLink(Builder& builder, std::string_view alias, 
   return fb::CreateLink(builder, alias_offset, role, kind_offset, PutText(builder, name));
 }
 
-auto PutLinks(Builder& builder, const Json& pod, const JobKinds& kinds) {
+auto PutLinks(Builder& builder, const FieldSource& pod, const JobKinds& kinds) {
   std::vector<flatbuffers::Offset<fb::Link>> links;
   for (const auto& [field, kind, gang] : kinds.name_links()) {
     const std::string_view name = field.Read(pod).String();
@@ -64,10 +64,10 @@ auto PutLinks(Builder& builder, const Json& pod, const JobKinds& kinds) {
     links.push_back(
         PutLink(builder, NameAlias(field, name), gang ? fb::LinkRole::Gang : fb::LinkRole::Member, kind, name));
   }
-  const Json metadata = pod["metadata"];
+  const Json metadata = pod.object["metadata"];
   if (metadata["namespace"].String() == waggle::kNamespace) {
-    const std::string_view goal_id = metadata["labels"]["sagecontinuum.org/plugin-goal-id"].String();
-    const std::string prefix = metadata["labels"]["sagecontinuum.org/plugin-task"].Scalar() + '-';
+    const std::string_view goal_id = pod.labels["sagecontinuum.org/plugin-goal-id"].String();
+    const std::string prefix = pod.labels["sagecontinuum.org/plugin-task"].Scalar() + '-';
     const std::string_view name = metadata["name"].String();
     if (!goal_id.empty()) {
       links.push_back(PutLink(builder, waggle::GoalIdAlias(goal_id), fb::LinkRole::Goal, waggle::kGoalKind, goal_id));
@@ -126,6 +126,7 @@ Json Explanation(const Json& pod) {
 flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const JobKinds& kinds) {
   static const Fields kCompletionIndex{Field("annotation:batch.kubernetes.io/job-completion-index"),
                                        Field("label:batch.kubernetes.io/job-completion-index")};
+  const FieldSource source(pod);
   const Json metadata = pod["metadata"];
   const Json spec = pod["spec"];
   const Json status = pod["status"];
@@ -141,14 +142,14 @@ flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const J
   const auto requests = PutAmounts(builder, PodFootprint(pod));
   const auto scheduler_name =
       PutText(builder, spec["schedulerName"] ? spec["schedulerName"].String() : "default-scheduler");
-  const auto links = PutLinks(builder, pod, kinds);
+  const auto links = PutLinks(builder, source, kinds);
   const auto queue = PutText(builder, KueueQueue(pod));
   const auto other_constraints = PutOtherConstraints(builder, spec);
   const auto node_selector = PutSorted(builder, spec["nodeSelector"], Json::Type::kObject);
   const auto node_affinity = PutSorted(builder, spec["affinity"]["nodeAffinity"], Json::Type::kObject);
   const auto tolerations = PutSorted(builder, spec["tolerations"], Json::Type::kArray);
   const auto gates = PutSorted(builder, spec["schedulingGates"], Json::Type::kArray);
-  const auto role = PutText(builder, Lowered(ReadFirst(kinds.role_fields(), pod).Scalar()));
+  const auto role = PutText(builder, Lowered(ReadFirst(kinds.role_fields(), source).Scalar()));
   const auto volume_claims = PutVolumeClaims(builder, pod);
   const auto node = PutText(builder, spec["nodeName"].String());
   const auto nominated_node = PutText(builder, status["nominatedNodeName"].String());
@@ -160,8 +161,8 @@ flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const J
   task.add_deletion_at(ToNanos(deletion_at));
   task.add_stop_requested_at(ToNanos(StopRequestedAt(metadata, deletion_at)));
   task.add_finished_at(ToNanos(finished_at));
-  task.add_replica_index(ReadIndex(ReadFirst(kinds.index_fields(), pod)));
-  task.add_completion_index(ReadIndex(ReadFirst(kCompletionIndex, pod)));
+  task.add_replica_index(ReadIndex(ReadFirst(kinds.index_fields(), source)));
+  task.add_completion_index(ReadIndex(ReadFirst(kCompletionIndex, source)));
   task.add_node(node);
   task.add_requests(requests);
   task.add_scheduler_name(scheduler_name);

@@ -45,7 +45,8 @@ std::optional<StreamValue> ValueReader::Next() {
   while (true) {
     if (auto value = splitter_.Next()) return value;
     if (ended_) break;
-    splitter_.Feed(ReadSome());
+    const std::string_view more = ReadSome();
+    splitter_.Feed(ended_ ? "\n" : more);
   }
   splitter_.Finish();
   return std::nullopt;
@@ -63,7 +64,7 @@ void ValueReader::Start() {
          Content(start).size() < kFirstLineBytesMax && start.size() < kValueBytesMax) {
     start += ReadSome();
   }
-  if (IsJson(Content(start)) || Content(start).empty()) return splitter_.Feed(start);
+  if (IsJson(Content(start)) || Content(start).empty()) return splitter_.Feed(ended_ ? start + '\n' : start);
   RefuseOtherThanYaml(Content(start));
   yaml_start_ = std::move(start);
   auto whole = [this, read_ahead = MemorySource(yaml_start_)](std::span<char> buffer) {

@@ -122,6 +122,27 @@ std::string Json::Serialized() const {
   return type_ == Type::kAbsent ? "null" : simdjson::minify(JsonAccess::Unwrap(*this));
 }
 
+namespace {
+
+// A custom resource may hold 1e20, which Go writes out in full. simdjson refuses integers beyond 64 bits.
+std::string WithLongIntegersAsFloats(std::string_view json) {
+  constexpr std::size_t kSafeDigitsMax = 18;
+  std::string out;
+  bool in_string = false;
+  for (std::size_t at = 0, length = 0; at < json.size(); at += length) {
+    const bool escape = in_string && json[at] == '\\';
+    if (json[at] == '"') in_string = !in_string;
+    length = escape ? 2 : std::max<std::size_t>(json.find_first_not_of("0123456789+-.eE", at) - at, 1);
+    const std::string_view token = json.substr(at, length);
+    length = token.size();
+    out += token;
+    if (!in_string && length > kSafeDigitsMax && token.find_first_of(".eE") == std::string_view::npos) out += ".0";
+  }
+  return out;
+}
+
+}  // namespace
+
 struct JsonParser::Parser {
   simdjson::dom::parser dom;
   simdjson::error_code error = simdjson::SUCCESS;
@@ -133,9 +154,12 @@ JsonParser::JsonParser() : parser_(std::make_unique<Parser>()) {
 
 JsonParser::~JsonParser() = default;
 
-std::optional<Json> JsonParser::TryParse(std::string_view text) {
+std::optional<Json> JsonParser::TryParse(std::string_view text, std::size_t readable_after) {
   Element root;
-  parser_->error = text.empty() ? simdjson::EMPTY : parser_->dom.parse(text.data(), text.size()).get(root);
+  const bool copy = readable_after < simdjson::SIMDJSON_PADDING;
+  parser_->error = text.empty() ? simdjson::EMPTY : parser_->dom.parse(text.data(), text.size(), copy).get(root);
+  if (parser_->error == simdjson::NUMBER_ERROR)
+    parser_->error = parser_->dom.parse(WithLongIntegersAsFloats(text)).get(root);
   if (parser_->error != 0) return std::nullopt;
   return JsonAccess::Wrap({}, root);
 }
@@ -146,8 +170,7 @@ Json JsonParser::Parse(std::string_view text) {
     case simdjson::UTF8_ERROR:
       throw Error(ErrorCode::kBadInput, "the JSON is not valid UTF-8; save it again as UTF-8");
     case simdjson::NUMBER_ERROR:
-      throw Error(ErrorCode::kBadInput,
-                  "the JSON has a number that is malformed or beyond 64 bits; correct or quote it");
+      throw Error(ErrorCode::kBadInput, "the JSON has a number that is malformed or out of range; correct it");
     default:
       throw Error(ErrorCode::kBadInput, "the JSON is malformed ({}); correct it or save it again",
                   simdjson::error_message(parser_->error));

@@ -73,7 +73,8 @@ class JsonParser {
 
   // Throws kBadInput with the cause, which never quotes the text.
   Json Parse(std::string_view text);
-  std::optional<Json> TryParse(std::string_view text);
+  // `readable_after` says how many bytes past the text may be read, which can spare a copy.
+  std::optional<Json> TryParse(std::string_view text, std::size_t readable_after = 0);
 
  private:
   struct Parser;

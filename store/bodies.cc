@@ -24,26 +24,39 @@ std::string Checksum(std::string_view body) { return Fixed(StableHash(body)).sub
 
 BodyWriter::BodyWriter() : bases_(kBaseCacheBytes) {}
 
-void BodyWriter::Put(const Record& record, std::string body, Database::Batch& batch) {
-  // A base is known by its seq, which is the `previous` of the next record of its name.
-  const std::string base_key = Fixed(record.previous);
-  const Base* base = bases_.Find(base_key);
+void BodyWriter::Put(const Record& record, std::string_view owner_uid, std::string body, Database::Batch& batch) {
+  const Base* base = bases_.Find(Fixed(record.previous));
+  if (base != nullptr || !IsObject(record.type)) {
+    Encode(record.seq, body, base);
+  } else {
+    const std::string family = std::string(record.kind).append(owner_uid);
+    base = bases_.Find(family);
+    if (base != nullptr) Encode(record.seq, body, base);
+    // A sibling that has little in common with it gives way.
+    if (base == nullptr || encoded_.size() > body.size() * 2 / 3) {
+      Encode(record.seq, body, base = nullptr);
+      bases_.Put(family, {record.seq, 1, body}, body.size());
+    }
+  }
+  batch.Put(Column::kBodies, Fixed(record.seq), encoded_);
+
   const int chain_length = base == nullptr ? 1 : base->chain_length + 1;
+  bases_.Erase(Fixed(record.previous));
+  if (IsObject(record.type) && record.type != MessageType::Deleted && chain_length < kChainLengthMax) {
+    const std::size_t bytes = body.capacity();
+    bases_.Put(Fixed(record.seq), {record.seq, chain_length, std::move(body)}, bytes);
+  }
+  bases_.Shrink();
+}
+
+void BodyWriter::Encode(Seq seq, std::string_view body, const Base* base) {
   encoded_.clear();
-  PutVarint(base == nullptr ? 0 : record.seq - record.previous, encoded_);
+  PutVarint(base == nullptr ? 0 : seq - base->seq, encoded_);
   encoded_ += Checksum(body);
   if (base == nullptr) {
     encoded_ += body;
   } else {
     AppendDelta(base->body, body, encoded_);
-    bases_.Erase(base_key);
-  }
-  batch.Put(Column::kBodies, Fixed(record.seq), encoded_);
-
-  if (IsObject(record.type) && record.type != MessageType::Deleted && chain_length < kChainLengthMax) {
-    const std::size_t bytes = body.capacity();
-    bases_.Put(Fixed(record.seq), {chain_length, std::move(body)}, bytes);
-    bases_.Shrink();
   }
 }
 

@@ -11,21 +11,26 @@
 
 namespace reckon {
 
-// Codes each object against the previous one of its name. One thread only.
+// Codes each object against the previous one of its name, or failing that against a sibling: an earlier object of
+// its kind and owner. One thread only.
 class BodyWriter {
  public:
   BodyWriter();
 
-  void Put(const Record& record, std::string body, Database::Batch& batch);
+  void Put(const Record& record, std::string_view owner_uid, std::string body, Database::Batch& batch);
   // Call after a batch has failed: the bases that it held were not stored.
   void Clear() { bases_.Clear(); }
 
  private:
   struct Base {
+    Seq seq = 0;
     int chain_length = 0;
     std::string body;
   };
 
+  void Encode(Seq seq, std::string_view body, const Base* base);
+
+  // By seq, which is the `previous` of the name's next record; and siblings by kind and owner.
   LruCache<Base> bases_;
   std::string encoded_;
 };

@@ -54,9 +54,9 @@ struct Layout {
 // In the order of Column.
 constexpr auto kLayouts = std::to_array<Layout>({
     {"default", 4 * kKiB, 0, false},
-    {"records", 128 * kKiB, 1, false},
+    {"records", 256 * kKiB, 2, false},
     {"bodies", 256 * kKiB, 3, false},
-    {"index", 8 * kKiB, 1, true},
+    {"index", 16 * kKiB, 1, true},
     {"checkpoints", 4 * kKiB, 0, false},
 });
 

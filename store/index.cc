@@ -29,8 +29,8 @@ std::string VersionKey(const Record& record) {
   PutFixed(record.version.resource_version.low, key);
   // Whether a version came as ADDED or MODIFIED depends on when its watch began.
   key += static_cast<char>(record.type == MessageType::Modified ? MessageType::Added : record.type);
-  PutFixed(StableHash(record.uid), key);
-  return key;
+  // Only objects that share a version need telling apart, and a real cluster has none.
+  return key + Fixed(StableHash(record.uid)).substr(0, 6);
 }
 
 std::string UidKey(std::string_view uid) { return std::string("u").append(uid); }

@@ -83,7 +83,7 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
     }
     if (record.type == MessageType::JobKinds) batch.Put(Column::kMeta, kJobKindsKey, message.body);
     batch.Put(Column::kRecords, Fixed(seq), EncodeRecord(record, builder));
-    bodies_.Put(record, std::move(message.body), batch);
+    bodies_.Put(record, description.owner_uid, std::move(message.body), batch);
     placements[i] = {record, message.time.value_or(time) < time};
   }
   for (const auto& [name, position] : positions) batch.Put(Column::kMeta, PositionKey(name), position);

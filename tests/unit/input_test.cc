@@ -228,6 +228,16 @@ TEST(Limits, TheLargestAndDeepestThatKubernetesAllowsAreTaken) {
   }
 }
 
+TEST(Limits, AnIntegerBeyond64BitsIsTaken) {
+  TestStore store;
+  const std::string group = ObjectJson({.type = "scheduling.volcano.sh/v1beta1 PodGroup",
+                                        .name = "100000000000000000000",
+                                        .body = "spec: {minMember: 2, minResources: {memory: LONG}}"});
+  store.Post(Replaced(group, "\"LONG\"", "100000000000000000000"));
+  EXPECT_EQ(store.Rows("/v1/jobs", "name minMember demand.memory"),
+            Lines{"100000000000000000000 2 9223372036854775807"});
+}
+
 TEST(OddFields, AreCountedAsFarAsTheyCanBeWithAFinding) {
   TestStore store;
   store.Post(Node("n1") +
