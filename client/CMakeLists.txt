@@ -1,2 +1,2 @@
-add_library(reckon_client http_client.cc reckon_api.cc)
-target_link_libraries(reckon_client PUBLIC reckon_model PRIVATE CURL::libcurl)
+add_library(reckon_client exec_plugin.cc http_client.cc kube_client.cc kubeconfig.cc reckon_api.cc)
+target_link_libraries(reckon_client PUBLIC reckon_model PRIVATE absl::strings CURL::libcurl)

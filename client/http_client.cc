@@ -18,6 +18,7 @@ struct Transfer {
   const HttpRequest& request;
   HttpResponse response;
   std::exception_ptr failure;
+  std::chrono::steady_clock::time_point last_byte = std::chrono::steady_clock::now();
 };
 
 std::size_t Receive(const char* data, std::size_t /*one*/, std::size_t size, void* context) {
@@ -29,11 +30,80 @@ std::size_t Receive(const char* data, std::size_t /*one*/, std::size_t size, voi
     } else {
       transfer.response.body.append(data, size);
     }
+    transfer.last_byte = std::chrono::steady_clock::now();
     return size;
   } catch (...) {
     transfer.failure = std::current_exception();
     return CURL_WRITEFUNC_ERROR;
   }
+}
+
+int CheckProgress(void* context, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                  curl_off_t /*unused*/) {
+  auto& transfer = *static_cast<Transfer*>(context);
+  const HttpRequest& request = transfer.request;
+  try {
+    if (request.cancelled && request.cancelled()) throw Error(ErrorCode::kUnavailable, "the request was cancelled");
+    if (request.quiet_max.count() != 0 && std::chrono::steady_clock::now() - transfer.last_byte > request.quiet_max) {
+      throw SilenceError(request.quiet_max);
+    }
+    return 0;
+  } catch (...) {
+    transfer.failure = std::current_exception();
+    return 1;
+  }
+}
+
+class Url {
+ public:
+  explicit Url(const std::string& text) { curl_url_set(url_.get(), CURLUPART_URL, text.c_str(), CURLU_GUESS_SCHEME); }
+
+  // Empty if the URL is malformed.
+  std::string Get(CURLUPart part) const {
+    char* text = nullptr;
+    curl_url_get(url_.get(), part, &text, CURLU_DEFAULT_PORT);
+    const std::unique_ptr<char, void (*)(void*)> owned(text, curl_free);
+    return owned ? owned.get() : "";
+  }
+  void SetHost(const std::string& host) { curl_url_set(url_.get(), CURLUPART_HOST, host.c_str(), 0); }
+
+ private:
+  std::unique_ptr<CURLU, void (*)(CURLU*)> url_{curl_url(), curl_url_cleanup};
+};
+
+using TextList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
+
+TextList ListOf(const std::string& first) { return {curl_slist_append(nullptr, first.c_str()), curl_slist_free_all}; }
+
+void SetPem(CURL* curl, CURLoption option, std::string pem) {
+  curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
+  if (!pem.empty()) curl_easy_setopt(curl, option, &blob);
+}
+
+// The result must outlive the request.
+TextList SetDestination(CURL* curl, const HttpRequest& request, curl_slist* headers) {
+  const Connection& connection = request.connection;
+  SetPem(curl, CURLOPT_CAINFO_BLOB, connection.authority);
+  SetPem(curl, CURLOPT_SSLCERT_BLOB, connection.certificate);
+  SetPem(curl, CURLOPT_SSLKEY_BLOB, connection.key);
+  if (!connection.authority.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, connection.insecure ? 0L : 1L);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, connection.insecure ? 0L : 2L);
+  if (!connection.proxy.empty()) curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+  if (!connection.proxy.empty() || IsLoopback(request.url))
+    curl_easy_setopt(curl, CURLOPT_PROXY, connection.proxy.c_str());
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  if (connection.server_name.empty()) return {nullptr, curl_slist_free_all};
+
+  // libcurl checks the certificate against the URL, so the name goes there, and the connection is sent back.
+  Url url(request.url);
+  const std::string address = url.Get(CURLUPART_HOST) + ':' + url.Get(CURLUPART_PORT);
+  TextList redirection = ListOf("::" + address);
+  url.SetHost(connection.server_name);
+  curl_slist_append(headers, ("Host: " + address).c_str());
+  curl_easy_setopt(curl, CURLOPT_URL, url.Get(CURLUPART_URL).c_str());
+  curl_easy_setopt(curl, CURLOPT_CONNECT_TO, redirection.get());
+  return redirection;
 }
 
 }  // namespace
@@ -46,12 +116,16 @@ HttpResponse HttpClient::Send(const HttpRequest& request) {
   CURL* curl = curl_.get();
   Transfer transfer{curl, request};
   std::array<char, CURL_ERROR_SIZE> reason{};
-  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(curl_slist_append(nullptr, "Expect:"),
-                                                                   curl_slist_free_all);
+  const TextList headers = ListOf("Expect:");
   for (const std::string& header : request.headers) curl_slist_append(headers.get(), header.c_str());
 
   curl_easy_reset(curl);
-  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  const TextList redirection = SetDestination(curl, request, headers.get());
+  // With HTTP/1.1 a request that is given up on takes its connection with it, so a dead one is never used again.
+  curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, CheckProgress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
@@ -73,7 +147,16 @@ HttpResponse HttpClient::Send(const HttpRequest& request) {
     throw Error(ErrorCode::kUnavailable, "{}", Printable(reason[0] != 0 ? reason.data() : curl_easy_strerror(result)));
   }
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer.response.status);
+  curl_off_t retry_after = 0;
+  curl_easy_getinfo(curl, CURLINFO_RETRY_AFTER, &retry_after);
+  transfer.response.retry_after = std::chrono::seconds(retry_after);
   return std::move(transfer.response);
+}
+
+bool IsLoopback(const std::string& url) {
+  const std::string host = Url(url).Get(CURLUPART_HOST);
+  return host == "localhost" || host == "[::1]" ||
+         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos);
 }
 
 std::string UrlEscaped(std::string_view text) {

@@ -175,9 +175,9 @@ Description Describer::DescribeOther(const Message& message, const Json& body) {
   if (message.type == MessageType::Gap) {
     const auto source = PutText(builder_, RequireName(body["source"], body));
     const auto watcher = PutText(builder_, ReadName(body["watcher"]));
-    const auto reason = PutText(builder_, body["reason"].String());
-    description.facts =
-        Finish(fb::Detail::Gap, fb::CreateGap(builder_, source, watcher, body["open"].Bool(), reason).Union());
+    const auto gap = fb::CreateGap(builder_, source, watcher, body["open"].Bool(), body["retired"].Bool(),
+                                   ToNanos(body["since"].Timestamp()));
+    description.facts = Finish(fb::Detail::Gap, gap.Union());
   } else {
     description.facts = Finish(fb::Detail::NONE, 0);
   }

@@ -70,6 +70,7 @@ JobKind ParseRow(const Json& entry, const std::vector<Json>& bases) {
   settings.Get("like");
   JobKind row{.kind = settings.RequiredString("kind") + '.' + settings.RequiredString("apiGroup"),
               .versions = settings.Strings("versions"),
+              .through = settings.Strings("through"),
               .pod_group = settings.Bool("podGroup"),
               .named_by = Parsed<Field>(settings, "namedBy"),
               .role = Parsed<Field>(settings, "role"),
@@ -165,6 +166,15 @@ const JobKind* JobKinds::Find(std::string_view kind, std::string_view api_versio
   }
   // An object is the same job through every version of its API.
   return other_version;
+}
+
+std::set<std::string> JobKinds::KindsToWatch() const {
+  std::set<std::string> kinds;
+  for (const JobKind& row : rows_) {
+    kinds.insert(row.kind);
+    kinds.insert(row.through.begin(), row.through.end());
+  }
+  return kinds;
 }
 
 JobKindsPtr LoadJobKinds(const std::string& path) {

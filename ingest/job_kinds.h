@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,7 @@ struct LeaderRule {
 struct JobKind {
   std::string kind;  // Kind.group
   std::vector<std::string> versions;
+  std::vector<std::string> through;
   bool pod_group = false;
   Fields named_by;
   Fields role;
@@ -78,6 +80,9 @@ class JobKinds {
 
   // Null if `kind` (Kind.group) is no job kind. A user's row goes before a built-in one.
   const JobKind* Find(std::string_view kind, std::string_view api_version = {}) const;
+
+  // Each job kind, and each kind through which one owns its pods, as Kind.group.
+  std::set<std::string> KindsToWatch() const;
 
   const std::string& user_table() const { return user_table_; }
   const std::vector<NameLink>& name_links() const { return name_links_; }

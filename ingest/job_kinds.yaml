@@ -120,6 +120,7 @@ kinds:
 
   - apiGroup: ray.io
     kind: RayJob
+    through: RayCluster.ray.io
     role: label:ray.io/node-type
     index: label:ray.io/worker-group-replica-index
     queue: label:volcano.sh/queue-name

@@ -45,6 +45,12 @@ struct Event {
   Description description;
 };
 
+// Where a producer is to resume, under a name of its choosing. An empty name stands for none.
+struct Position {
+  std::string name;
+  std::string value;
+};
+
 // A message at its place in the log. The views point into memory of whoever hands out the record.
 struct Record {
   Seq seq = 0;

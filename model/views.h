@@ -1,17 +1,14 @@
 // Every view at one seq.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <string>
 
+#include "model/coverage.h"
 #include "model/row_map.h"
 #include "model/rows.h"
 
 namespace reckon {
-
-// Whether each watcher of each source has a gap open, by source and then by watcher.
-using Coverage = std::map<std::string, std::map<std::string, bool>>;
 
 // Immutable, and safe to read from any thread.
 struct Views {
@@ -25,8 +22,7 @@ struct Views {
   RowMap<QueueRow>::Snapshot queues;
   RowMap<FindingRow>::Snapshot findings;
   ClusterTotals totals;
-  // By the log's own account: every source had a watcher with no gap open.
-  bool covered = true;
+  std::shared_ptr<const Coverage> coverage;
 };
 
 using ViewsPtr = std::shared_ptr<const Views>;

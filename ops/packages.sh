@@ -48,7 +48,7 @@ build_with_tests() {
 # Puts a Kubernetes control plane and kubectl in K8S_BIN, unless that is set. Without micromamba it does nothing, and
 # the tests that need them say so.
 need_kubernetes() {
-  need_packages etcd-server openssl
+  need_packages etcd-server etcd-client openssl
   [[ -z ${K8S_BIN:-} ]] || return 0
   local version=1.34.3
   export K8S_BIN=$tools/kubernetes-$version/bin
@@ -56,4 +56,30 @@ need_kubernetes() {
     micromamba create -q -y -p "${K8S_BIN%/bin}" -c conda-forge \
       "kubernetes-server=$version" "kubernetes-client=$version" >&2 || echo "Kubernetes could not be installed." >&2
   fi
+}
+
+# Puts Apache Kafka's jars in KAFKA_LIBS.
+need_kafka() {
+  local version=4.1.1
+  export KAFKA_LIBS=$tools/kafka-$version/libs
+  command -v java >/dev/null || need_packages default-jre-headless
+  [[ ! -d $KAFKA_LIBS ]] || return 0
+  command -v mvn >/dev/null || need_packages maven
+  local folder=${KAFKA_LIBS%/libs}
+  mkdir -p "$folder"
+  cat >"$folder/pom.xml" <<EOF
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>reckon</groupId><artifactId>kafka</artifactId><version>1</version>
+  <dependencies>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>$version</version></dependency>
+    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>2.0.17</version></dependency>
+    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId><version>2.0.17</version></dependency>
+  </dependencies>
+</project>
+EOF
+  echo "Getting Apache Kafka $version" >&2
+  mvn -B -q -f "$folder/pom.xml" -DoutputDirectory="$folder/partial" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies </dev/null >&2
+  mv "$folder/partial" "$KAFKA_LIBS"
 }

@@ -1,10 +1,9 @@
 #include "projections/fold.h"
 
-#include <algorithm>
-
 namespace reckon {
 
-Fold::Fold(FoldState state) : seq_(state.seq), time_(state.time), coverage_(std::move(state.coverage)) {
+Fold::Fold(FoldState state)
+    : seq_(state.seq), time_(state.time), coverage_(std::make_shared<const Coverage>(std::move(state.coverage))) {
   objects_.Restore(state.kinds, state.objects);
   for (ObjectPtr& object : state.objects) changes_.push_back({nullptr, std::move(object)});
   goals_.Adopt(std::move(state.goals), changes_);
@@ -24,7 +23,7 @@ void Fold::Apply(const Record& record) {
   if (IsObject(record.type)) objects_.ApplyObject(record, changes_);
   if (list != nullptr) objects_.ApplyListEnd(record, *list, changes_);
   if (const fb::Gap* gap = facts.detail_as_Gap()) {
-    coverage_[std::string(Text(gap->source()))][std::string(Text(gap->watcher()))] = gap->open();
+    coverage_ = std::make_shared<const Coverage>(coverage_->With(*gap, time_));
   }
   goals_.Apply(record, objects_, changes_);
   PassOnChanges();
@@ -71,9 +70,7 @@ ViewsPtr Fold::Publish() {
   views->time = time_;
   workload_.Publish(*views);
   views->findings = findings_.Publish();
-  views->covered = std::ranges::all_of(coverage_, [](const auto& source) {
-    return std::ranges::any_of(source.second, [](const auto& watcher) { return !watcher.second; });
-  });
+  views->coverage = coverage_;
   return views;
 }
 
@@ -85,7 +82,7 @@ FoldState Fold::Save() {
           goals_.source(),
           workload_.SaveRemains(),
           findings_.Dates(),
-          coverage_};
+          *coverage_};
 }
 
 }  // namespace reckon

@@ -39,6 +39,9 @@ class Fold {
   // Costs a pointer for each object.
   FoldState Save();
 
+  // The objects of one kind that exist. Costs a pointer for each.
+  std::vector<ObjectPtr> Existing(std::string_view kind) const { return objects_.Existing(kind); }
+
   Seq seq() const { return seq_; }
   // How many objects it holds, those that are gone but remembered included.
   std::size_t size() const { return objects_.size(); }
@@ -50,7 +53,7 @@ class Fold {
 
   Seq seq_;
   Time time_;
-  Coverage coverage_;
+  std::shared_ptr<const Coverage> coverage_;
   ObjectTable objects_;
   GoalBook goals_;
   FindingBook findings_;

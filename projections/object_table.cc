@@ -153,6 +153,16 @@ Time ObjectTable::ListedAt(std::string_view kind, std::string_view scope) const 
   return latest;
 }
 
+std::vector<ObjectPtr> ObjectTable::Existing(std::string_view kind) const {
+  std::vector<ObjectPtr> existing;
+  if (const auto found = kinds_.find(kind); found != kinds_.end()) {
+    for (const auto& [uid, object] : found->second.by_uid) {
+      if (!object->gone) existing.push_back(object);
+    }
+  }
+  return existing;
+}
+
 std::size_t ObjectTable::size() const {
   std::size_t count = 0;
   for (const auto& [name, kind] : kinds_) count += kind.by_uid.size();

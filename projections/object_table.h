@@ -39,6 +39,7 @@ class ObjectTable {
   Epoch EpochOf(std::string_view kind) const;
   // The latest time carried by a list of `kind` that covers the namespace `scope`.
   Time ListedAt(std::string_view kind, std::string_view scope) const;
+  std::vector<ObjectPtr> Existing(std::string_view kind) const;
   std::size_t size() const;
 
   std::map<std::string, KindHistory> Histories() const;

@@ -138,14 +138,18 @@ flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldS
   for (const SavedRemains& saved : state.remains) remains.push_back(Put(builder, saved));
   for (const auto& [key, since] : state.finding_dates)
     dates.push_back(stored::CreateFindingDate(builder, PutText(builder, key), ToNanos(since)));
-  for (const auto& [source, by_watcher] : state.coverage) {
+  for (const auto& [source, by_watcher] : state.coverage.in_gap) {
     for (const auto& [name, in_gap] : by_watcher) {
       watchers.push_back(stored::CreateWatcher(builder, PutText(builder, source), PutText(builder, name), in_gap));
     }
   }
+  std::vector<stored::Period> unnoticed;
+  unnoticed.reserve(state.coverage.unnoticed.size());
+  for (const auto& [from, to] : state.coverage.unnoticed) unnoticed.emplace_back(ToNanos(from), ToNanos(to));
   return stored::CreatePart(builder, ToNanos(state.time), PutVector(builder, kinds),
                             state.goals ? Put(builder, *state.goals) : 0, PutVector(builder, remains),
-                            PutVector(builder, dates), PutVector(builder, watchers));
+                            PutVector(builder, dates), PutVector(builder, watchers),
+                            builder.CreateVectorOfStructs(unnoticed));
 }
 
 void AddPart(const stored::Part& part, FoldState& state) {
@@ -156,7 +160,10 @@ void AddPart(const stored::Part& part, FoldState& state) {
   for (const stored::FindingDate* date : Each(part.finding_dates()))
     state.finding_dates.emplace(Text(date->key()), FromNanos(date->since()));
   for (const stored::Watcher* watcher : Each(part.watchers())) {
-    state.coverage[std::string(Text(watcher->source()))].emplace(Text(watcher->name()), watcher->in_gap());
+    state.coverage.in_gap[std::string(Text(watcher->source()))].emplace(Text(watcher->name()), watcher->in_gap());
+  }
+  for (const stored::Period* gap : Each(part.unnoticed_gaps())) {
+    state.coverage.unnoticed.emplace_back(FromNanos(gap->from()), FromNanos(gap->to()));
   }
   for (const stored::Object* object : Each(part.objects())) state.objects.push_back(Take(*object));
 }

@@ -17,6 +17,7 @@ class Follower {
 
   // REQUIRES: `record` is in the log, and is the one after the last that was applied.
   void Apply(const Record& record);
+  const Fold& fold() const { return *fold_; }
   ViewsPtr Publish() { return fold_->Publish(); }
 
  private:

@@ -13,17 +13,18 @@ constexpr std::size_t kQueueBytes = std::size_t{4} << 20;
 
 }  // namespace
 
-class Cluster::Sink final : public EventSink {
+class Cluster::Sink final : public ResumableSink {
  public:
   Sink(Cluster& cluster, JobKindsPtr described_with) : cluster_(cluster) {
     stream_->described_with = std::move(described_with);
     stream_->progress.Succeed(0, {.seq = cluster.Live()->seq});
   }
 
-  void Add(Event event) override {
+  void Add(Event event) override { Advance(std::move(event), {}); }
+  void Advance(std::optional<Event> event, Position position) override {
     stream_->progress.Begin();
-    const std::size_t bytes = event.message.body.size();
-    cluster_.queue_.Push({std::move(event), stream_}, bytes);
+    const std::size_t bytes = event ? event->message.body.size() : 0;
+    cluster_.queue_.Push({std::move(event), std::move(position), stream_}, bytes);
   }
   void Wait() override { stream_->progress.Wait(); }
   Receipt receipt() const override { return stream_->progress.receipt(); }
@@ -49,7 +50,7 @@ Cluster::~Cluster() {
   writer_.join();
 }
 
-std::unique_ptr<EventSink> Cluster::OpenSink(JobKindsPtr described_with) {
+std::unique_ptr<ResumableSink> Cluster::OpenSink(JobKindsPtr described_with) {
   return std::make_unique<Sink>(*this, std::move(described_with));
 }
 
@@ -84,15 +85,18 @@ void Cluster::Write(std::vector<Queued>& batch) {
   std::optional<Describer> describer;
   std::vector<Event> events;
   events.reserve(batch.size());
-  for (auto& [event, stream] : batch) {
+  Positions positions;
+  for (auto& [event, position, stream] : batch) {
+    if (!position.name.empty()) positions[position.name] = std::move(position.value);
+    if (!event) continue;
     if (stream->described_with != kinds_) {
       if (!describer) describer.emplace(kinds_);
-      event.description = describer->Describe(event.message);
+      event->description = describer->Describe(event->message);
     }
-    events.push_back(std::move(event));
+    events.push_back(std::move(*event));
   }
 
-  const std::vector<Placement> placements = log_.Append(events, Now());
+  const std::vector<Placement> placements = log_.Append(events, Now(), positions);
   bool table_logged = false;
   for (const auto& [record, late] : placements) {
     if (!record) continue;
@@ -102,10 +106,14 @@ void Cluster::Write(std::vector<Queued>& batch) {
   if (table_logged && log_.job_kinds() != kinds_->user_table()) Reload(false);
   Publish();
 
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    const bool stored = placements[i].record.has_value();
-    batch[i].stream->progress.Succeed(
-        1, {stored ? 1U : 0U, stored ? 0U : 1U, placements[i].late ? 1U : 0U, log_.last_seq()});
+  auto placement = placements.begin();
+  for (const Queued& queued : batch) {
+    Receipt receipt{.seq = log_.last_seq()};
+    if (queued.event) {
+      ++(placement->record ? receipt.accepted : receipt.duplicates);
+      receipt.late = placement++->late ? 1 : 0;
+    }
+    queued.stream->progress.Succeed(1, receipt);
   }
 }
 
@@ -164,6 +172,21 @@ ViewsPtr Cluster::At(Seq seq) {
   if (ViewsPtr live = Live(); live->seq == seq) return live;
   const auto hold = HoldDerived();
   return recent_.At(log_, seq);
+}
+
+std::vector<KnownObject> Cluster::Existing(std::string_view kind, std::string_view scope) {
+  std::vector<ObjectPtr> objects;
+  {
+    const std::lock_guard lock(writer_mutex_);
+    if (!follower_) Reload(false);
+    objects = follower_->fold().Existing(kind);
+  }
+  std::vector<KnownObject> known;
+  for (const ObjectPtr& object : objects) {
+    if (scope.empty() || object->id->scope() == scope)
+      known.push_back({object->id, object->rank.version, object->facts});
+  }
+  return known;
 }
 
 JobKindsPtr Cluster::job_kinds() const {

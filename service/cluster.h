@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "ingest/describe.h"
+#include "ingest/watch/watched_log.h"
 #include "model/event_sink.h"
 #include "model/point.h"
 #include "replay/follower.h"
@@ -20,21 +21,21 @@
 namespace reckon {
 
 // Safe to use from any thread.
-class Cluster {
+class Cluster final : public WatchedLog {
  public:
   // Opens or creates the log and catches up with it.
   explicit Cluster(const std::filesystem::path& directory);
   // Writes what is queued. REQUIRES: its sinks are gone.
-  ~Cluster();
+  ~Cluster() override;
 
   // `described_with` is the table behind the events' facts. If it is not the log's, they are described again.
-  std::unique_ptr<EventSink> OpenSink(JobKindsPtr described_with);
+  std::unique_ptr<ResumableSink> OpenSink(JobKindsPtr described_with) override;
   // Logs `kinds` as the table for all of history, unless it is that already.
   void UseJobKinds(const JobKinds& kinds);
   // Derives the facts, indexes, checkpoints and views again. Writes and past reads wait meanwhile.
   void Rebuild();
 
-  ViewsPtr Live() const;
+  ViewsPtr Live() const override;
   // The live views once they have reached `seq`, or as they are after `patience`.
   ViewsPtr Await(Seq seq, Duration patience) const;
   // Throws kBeyondEnd.
@@ -43,7 +44,12 @@ class Cluster {
   // Keeps `views` at hand for At(), as the next page of an answer will need.
   void Keep(ViewsPtr views) { recent_.Keep(std::move(views)); }
 
-  JobKindsPtr job_kinds() const;
+  JobKindsPtr job_kinds() const override;
+  std::string PositionOf(std::string_view name) const override { return log_.Position(name).value_or(""); }
+  Epoch EpochOf(std::string_view kind) const override { return log_.EpochOf(kind); }
+  std::vector<KnownObject> Existing(std::string_view kind, std::string_view scope) override;
+  SourceBoard& sources() override { return sources_; }
+
   // Hold this while reading facts, indexes or checkpoints, to keep a rebuild from changing them.
   std::shared_lock<std::shared_mutex> HoldDerived() const { return std::shared_lock(derived_mutex_); }
   Log& log() { return log_; }
@@ -57,7 +63,8 @@ class Cluster {
   };
 
   struct Queued {
-    Event event;
+    std::optional<Event> event;
+    Position position;
     std::shared_ptr<Stream> stream;
   };
 
@@ -67,6 +74,7 @@ class Cluster {
   void Publish();
 
   Log log_;
+  SourceBoard sources_;
   RecentViews recent_;
   mutable std::shared_mutex derived_mutex_;
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kChainLengthMax = 32;
 constexpr std::size_t kChecksumBytes = 4;
-constexpr std::size_t kBaseCacheBytes = std::size_t{64} << 20;
+constexpr std::size_t kBaseCacheBytes = std::size_t{48} << 20;
 constexpr std::size_t kReadCacheBytes = std::size_t{16} << 20;
 constexpr std::size_t kBodyBytesMax = std::size_t{1} << 30;
 
@@ -22,21 +22,14 @@ std::string Checksum(std::string_view body) { return Fixed(StableHash(body)).sub
 
 }  // namespace
 
-BodyWriter::BodyWriter() : bases_(kBaseCacheBytes) {}
+BodyWriter::BodyWriter() : bases_(kBaseCacheBytes), siblings_(kBaseCacheBytes) {}
 
 void BodyWriter::Put(const Record& record, std::string_view owner_uid, std::string body, Database::Batch& batch) {
   const Base* base = bases_.Find(Fixed(record.previous));
   if (base != nullptr || !IsObject(record.type)) {
     Encode(record.seq, body, base);
   } else {
-    const std::string family = std::string(record.kind).append(owner_uid);
-    base = bases_.Find(family);
-    if (base != nullptr) Encode(record.seq, body, base);
-    // A sibling that has little in common with it gives way.
-    if (base == nullptr || encoded_.size() > body.size() * 2 / 3) {
-      Encode(record.seq, body, base = nullptr);
-      bases_.Put(family, {record.seq, 1, body}, body.size());
-    }
+    base = EncodeAgainstSibling(record, owner_uid, body);
   }
   batch.Put(Column::kBodies, Fixed(record.seq), encoded_);
 
@@ -47,6 +40,25 @@ void BodyWriter::Put(const Record& record, std::string_view owner_uid, std::stri
     bases_.Put(Fixed(record.seq), {record.seq, chain_length, std::move(body)}, bytes);
   }
   bases_.Shrink();
+  siblings_.Shrink();
+}
+
+const BodyWriter::Base* BodyWriter::EncodeAgainstSibling(const Record& record, std::string_view owner_uid,
+                                                         const std::string& body) {
+  const std::string family = std::string(record.kind).append(owner_uid);
+  for (const std::string_view key : {std::string_view(family), record.kind}) {
+    const Base* sibling = siblings_.Find(key);
+    if (sibling == nullptr) continue;
+    Encode(record.seq, body, sibling);
+    // A sibling that has little in common with it gives way.
+    if (encoded_.size() > body.size() * 2 / 3) continue;
+    if (key != family) siblings_.Put(family, {record.seq, sibling->chain_length + 1, body}, body.size());
+    return sibling;
+  }
+  Encode(record.seq, body, nullptr);
+  for (const std::string_view key : {std::string_view(family), record.kind})
+    siblings_.Put(key, {record.seq, 1, body}, body.size());
+  return nullptr;
 }
 
 void BodyWriter::Encode(Seq seq, std::string_view body, const Base* base) {

@@ -19,7 +19,10 @@ class BodyWriter {
 
   void Put(const Record& record, std::string_view owner_uid, std::string body, Database::Batch& batch);
   // Call after a batch has failed: the bases that it held were not stored.
-  void Clear() { bases_.Clear(); }
+  void Clear() {
+    bases_.Clear();
+    siblings_.Clear();
+  }
 
  private:
   struct Base {
@@ -29,9 +32,11 @@ class BodyWriter {
   };
 
   void Encode(Seq seq, std::string_view body, const Base* base);
+  // Returns the sibling that it chose, if any.
+  const Base* EncodeAgainstSibling(const Record& record, std::string_view owner_uid, const std::string& body);
 
-  // By seq, which is the `previous` of the name's next record; and siblings by kind and owner.
-  LruCache<Base> bases_;
+  LruCache<Base> bases_;     // By seq, which is the `previous` of the name's next record.
+  LruCache<Base> siblings_;  // By kind and owner, and by kind alone.
   std::string encoded_;
 };
 

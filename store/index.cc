@@ -12,7 +12,7 @@ namespace reckon {
 namespace {
 
 constexpr Seq kTimeStride = 64;
-constexpr std::size_t kHeadCacheBytes = std::size_t{48} << 20;
+constexpr std::size_t kHeadCacheBytes = std::size_t{64} << 20;
 constexpr std::size_t kUidCacheBytes = std::size_t{8} << 20;
 
 std::string NameKey(const Record& record) {

@@ -6,6 +6,7 @@
 
 #include "client/reckon_api.h"
 #include "service/cli/session.h"
+#include "service/cli/watch_plan.h"
 
 namespace reckon {
 
@@ -13,6 +14,7 @@ inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7420";
 
 struct ServeOptions {
   std::string listen{kDefaultAddress};
+  WatchFlags watch;
 };
 
 struct IngestOptions {
@@ -54,6 +56,8 @@ void RunGet(ReckonApi& api, const GetOptions& options);
 void RunReplay(ReckonApi& api, const ReplayOptions& options);
 void RunStatus(ReckonApi& api, const std::string& at, const std::string& output);
 void RunVerify(ReckonApi& api);
+// Compares the views with fresh lists of the cluster that `flags` name.
+void RunVerifyAgainstCluster(ReckonApi& api, const WatchFlags& flags, Duration patience);
 void RunRebuild(ReckonApi& api);
 
 }  // namespace reckon

@@ -1,11 +1,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <list>
 #include <thread>
 
 #include "ingest/event_reader.h"
+#include "ingest/watch/backoff.h"
 #include "model/text.h"
 #include "service/cli/commands.h"
 #include "service/cli/remote_sink.h"
@@ -28,10 +28,7 @@ class ProgressLine {
   explicit ProgressLine(const EventSink& sink) {
     if (!OnTerminal()) return;
     ticker_ = std::jthread([&sink](const std::stop_token& stop) {
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      while (!std::condition_variable_any().wait_for(lock, stop, std::chrono::milliseconds(100),
-                                                     [&] { return stop.stop_requested(); })) {
+      while (Pause(std::chrono::milliseconds(100), stop)) {
         fmt::print(stderr, "{}{}", kClearLine, Summary(sink.receipt()));
       }
       fmt::print(stderr, "{}", kClearLine);

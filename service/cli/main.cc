@@ -105,11 +105,41 @@ class CommandLine {
         ->needs(data_);
   }
 
+  static void AddPeriod(CLI::App& command, const std::string& flag, Duration& period, const std::string& purpose) {
+    const auto set = [flag, &period](const std::string& text) {
+      const auto parsed = ParseDuration(text);
+      if (parsed < std::chrono::seconds(1))
+        throw CLI::ValidationError(flag, "give a duration of at least 1s, such as 30s or 5m");
+      period = *parsed;
+    };
+    command.add_option_function<std::string>(flag, set, purpose)->type_name("DURATION")->default_str(FormatAge(period));
+  }
+
+  void AddClusterAccess(CLI::App& command) {
+    WatchFlags& watch = serve_.watch;
+    auto* file =
+        command.add_option("--kubeconfig", watch.kubeconfig, "The cluster's kubeconfig, or several with : between")
+            ->type_name("FILE");
+    auto* context = command
+                        .add_option("--context", watch.contexts,
+                                    "Its context; without --kubeconfig, of KUBECONFIG or ~/.kube/config")
+                        ->type_name("[CLUSTER=]NAME");
+    command.add_flag("--in-cluster", watch.in_cluster, "Use the service account of the pod that this runs in")
+        ->excludes(file)
+        ->excludes(context);
+    command.add_option("-n,--namespace", watch.namespaces, "Only this namespace; may be repeated")
+        ->type_name("NS")
+        ->delimiter(',');
+  }
+
   void AddServing() {
     CLI::App& demo = Command("demo", "Show a recorded cluster and five known incidents, and serve them",
                              [this] { RunDemo(program_, serve_.listen); });
     CLI::App& serve = Command("serve", "Serve the store in --data over HTTP", [this] {
       if (target_.data.empty()) throw CLI::RequiredError("--data");
+      if (!serve_.watch.NamesCluster() && !(serve_.watch.namespaces.empty() && serve_.watch.resources.empty())) {
+        throw CLI::ValidationError("--namespace and --watch need --kubeconfig, --context or --in-cluster");
+      }
       RunServe(target_, serve_);
     });
     for (CLI::App* command : {&demo, &serve}) {
@@ -118,6 +148,14 @@ class CommandLine {
           ->capture_default_str();
     }
     AddJobKinds(serve);
+    WatchFlags& watch = serve_.watch;
+    AddClusterAccess(serve);
+    serve.add_option("--watch", watch.resources, "Another resource to log, named as for kubectl")
+        ->type_name("RESOURCE")
+        ->delimiter(',');
+    serve.add_option("--config", watch.config_file, "A file that lists the clusters to watch")->type_name("FILE");
+    AddPeriod(serve, "--watch-timeout", watch.timeout,
+              "How long one watch request lasts; a silent connection is dropped soon after");
   }
 
   void AddIngest() {
@@ -176,7 +214,13 @@ class CommandLine {
                                   [this](ReckonApi& api) { RunStatus(api, get_.at, get_.output); });
     AddPoint(status, "--at", get_.at, "When");
     status.add_option("-o,--output", get_.output, "The HTTP reply")->check(CLI::IsMember({"json", "yaml"}));
-    ApiCommand("verify", "Check the log, fold it afresh and compare digests", RunVerify);
+    CLI::App& verify =
+        ApiCommand("verify", "Check the log against itself, and the views against a cluster", [this](ReckonApi& api) {
+          RunVerify(api);
+          if (serve_.watch.NamesCluster()) RunVerifyAgainstCluster(api, serve_.watch, patience_);
+        });
+    AddClusterAccess(verify);
+    AddPeriod(verify, "--patience", patience_, "How long a difference may be an event on its way");
     AddJobKinds(ApiCommand("rebuild", "Derive the facts, indexes, checkpoints and views again", RunRebuild));
   }
 
@@ -189,6 +233,7 @@ class CommandLine {
   GetOptions get_;
   ReplayOptions replay_;
   bool all_namespaces_ = false;
+  Duration patience_ = std::chrono::seconds(10);
 };
 
 }  // namespace

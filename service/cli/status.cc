@@ -22,6 +22,16 @@ void RunStatus(ReckonApi& api, const std::string& at, const std::string& output)
   table.AddRow({"Synced:", status["synced"].Scalar()});
   table.AddRow({"All clusters:", Joined(clusters, ", ")});
   Print(table.ToString());
+  if (status["sources"].Items().empty()) return;
+
+  Table sources;
+  sources.AddRow({"SOURCE", "STATE", "LAG", "VERSION", "MESSAGE"});
+  for (const Json& source : status["sources"].Items()) {
+    sources.AddRow({source["name"].Scalar(), source["state"].Scalar(),
+                    FormatAge(std::chrono::seconds(source["lagSeconds"].Int().value_or(0))),
+                    source["resourceVersion"].Scalar(), source["message"].Scalar()});
+  }
+  Print('\n' + sources.ToString());
 }
 
 void RunVerify(ReckonApi& api) {

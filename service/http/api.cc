@@ -82,12 +82,15 @@ Moment ChooseMoment(const Call& call, const std::optional<Point>& at) {
   Cluster& cluster = call.cluster();
   AwaitMinSeq(call, cluster);
   if (!at) {
+    // Asked first: a source is current only once its events are in the views.
+    const bool synced = cluster.sources().Synced();
     ViewsPtr live = cluster.Live();
     const Time now = std::max(Now(), live->time);
-    return {std::move(live), now};
+    return {std::move(live), now, synced};
   }
   const ViewsPtr views = cluster.At(cluster.Resolve(*at));
-  return {views, std::holds_alternative<Time>(*at) ? std::get<Time>(*at) : views->time, views->covered};
+  const Time time = std::holds_alternative<Time>(*at) ? std::get<Time>(*at) : views->time;
+  return {views, time, views->coverage->Complete() && !cluster.Live()->coverage->UnnoticedGapAt(time)};
 }
 
 JsonWriter BeginReply(const Call& call, const Moment& moment) {

@@ -1,14 +1,32 @@
 // Status, health and upkeep.
+#include "model/text.h"
 #include "service/http/api.h"
 #include "service/verify.h"
 
 namespace reckon {
 namespace {
 
+void WriteSource(const SourceStatus& source, JsonWriter& json) {
+  const bool current = source.state == SourceState::kWatching;
+  json.BeginObject()
+      .Member("name", source.name)
+      .MemberOrNull("kind", source.kind)
+      .MemberOrNull("namespace", source.scope);
+  json.MemberOrNull("onlyName", source.only_name).Member("essential", source.essential);
+  json.Member("state", StateName(source.state)).Member("since", source.since);
+  json.Member("lagSeconds", current ? 0 : std::chrono::floor<std::chrono::seconds>(Now() - source.since).count());
+  json.Member("lastContact", source.last_contact).Member("epoch", source.version.epoch);
+  json.Member("resourceVersion", source.version.resource_version.ToString())
+      .MemberOrNull("message", source.message)
+      .EndObject();
+}
+
 void WriteStatus(const Call& call, const Moment& moment) {
   JsonWriter json = BeginReply(call, moment);
   json.Member("firstSeq", call.cluster().Live()->seq == 0 ? 0 : 1).Member("digest", Digest(*moment.views));
-  json.Key("sources").BeginArray().EndArray();
+  json.Key("sources").BeginArray();
+  for (const SourceStatus& source : call.cluster().sources().All()) WriteSource(source, json);
+  json.EndArray();
   json.Member("cluster", call.cluster_name()).MemberArray("clusters", call.clusters.Names()).EndObject();
 }
 
@@ -31,6 +49,45 @@ void GetVerify(const Call& call) {
 
 void GetHealth(const Call& call) { JsonWriter(call.reply.body).BeginObject().Member("ok", true).EndObject(); }
 
+// A cluster that cannot be reached must not take the others out of service.
+void GetReadiness(const Call& call) {
+  const bool one = !call.request.Text("cluster").empty();
+  std::vector<std::string> waiting;
+  bool any_listed = false;
+  bool any_under_way = false;
+  for (const std::string& name : one ? std::vector{call.cluster_name()} : call.clusters.Names()) {
+    const Readiness readiness = call.clusters.Get(name).sources().Ready();
+    any_listed |= readiness == Readiness::kListed;
+    any_under_way |= readiness == Readiness::kUnderWay;
+    if (readiness == Readiness::kUnderWay || readiness == Readiness::kFailing) waiting.push_back(name);
+  }
+  if (waiting.empty() || (any_listed && !any_under_way)) return GetHealth(call);
+  throw Error(ErrorCode::kUnavailable, "the first lists of {} have not finished; see `reckon status`",
+              Joined(waiting, ", "));
+}
+
+// What `reckon verify --kubeconfig` compares a fresh list with.
+void GetObjects(const Call& call) {
+  if (call.request.Text("kind").empty())
+    throw Error(ErrorCode::kBadInput, "kind is missing; add one such as kind=Job.batch");
+  JsonWriter json(call.reply.body);
+  json.BeginObject().Member("factsStamp", Describer(call.cluster().job_kinds()).Stamp()).Key("items").BeginArray();
+  for (const auto& [id, version, facts] :
+       call.cluster().Existing(call.request.Text("kind"), call.request.Text("namespace"))) {
+    json.BeginObject().MemberOrNull("namespace", id->scope()).Member("name", id->name()).Member("uid", id->uid());
+    json.Member("resourceVersion", version.resource_version.ToString())
+        .Member("factsHash", std::to_string(StableHash(facts.bytes())))
+        .EndObject();
+    call.reply.FlushIfLong();
+  }
+  json.EndArray().EndObject();
+}
+
+void GetJobKinds(const Call& call) {
+  const JobKindsPtr kinds = call.cluster().job_kinds();
+  call.reply.body = kinds->user_table().empty() ? "{}" : kinds->user_table();
+}
+
 }  // namespace
 
 std::vector<Route> StatusRoutes() {
@@ -39,8 +96,9 @@ std::vector<Route> StatusRoutes() {
       {"GET", "/v1/verify", "cluster", GetVerify},
       {"POST", "/v1/rebuild", "cluster", PostRebuild},
       {"GET", "/healthz", "", GetHealth},
-      // The server listens only once every log has been folded.
-      {"GET", "/readyz", "", GetHealth},
+      {"GET", "/readyz", "cluster", GetReadiness},
+      {"GET", "/v1/objects", "cluster kind namespace", GetObjects},
+      {"GET", "/v1/job-kinds", "cluster", GetJobKinds},
   };
 }
 

@@ -116,24 +116,47 @@ struct Plan {
   int tasks = 150'000;
 };
 
-// Seconds an event, when each ends another of the live tasks, picked far apart.
-double EventAmongCrowd(const Lines& recording, const Plan& plan, int job_size) {
+// Seconds an event, for the work and for what it is compared with. They take turns, because a shared machine's speed
+// drifts.
+class Comparison {
+ public:
+  void AddRound(double work, double base) {
+    work_.push_back(work);
+    ratios_.push_back(work / base);
+  }
+
+  void Print(const std::string& what, std::string_view base) const {
+    fmt::print("{:<44}{:6.1f} us an event, {:.2f} x {} ({:.2f} to {:.2f})\n", what, Median(work_) * 1e6,
+               Median(ratios_), base, std::ranges::min(ratios_), std::ranges::max(ratios_));
+  }
+
+ private:
+  std::vector<double> work_;
+  std::vector<double> ratios_;
+};
+
+// Each event ends another of the live tasks, picked far apart, so no cache has its last version.
+Comparison EventAmongCrowd(const std::string& recording, const Plan& plan, int job_size) {
+  const Lines lines = SplitLines(recording);
   TestStore store;
-  Crowd crowd(recording, job_size);
+  Crowd crowd(lines, job_size);
   for (int task = 0; task < plan.tasks;) {
     std::string events;
     for (const int end = std::min(task + 10'000, plan.tasks); task < end; ++task) events += crowd.Start(task);
     store.Post(events);
   }
   const int batch = plan.tasks / 15;
-  std::vector<double> seconds;
+  Comparison comparison;
   for (int round = 0; round < plan.rounds; ++round) {
     std::string events;
-    for (std::int64_t i = 0; i < batch; ++i)
+    for (std::int64_t i = 0; i < batch; ++i) {
       events += crowd.InPhase(static_cast<int>((std::int64_t{round} * batch + i) * 7919 % plan.tasks), "Succeeded");
-    seconds.push_back(PostOverHttp(store, events) / batch);
+    }
+    TestStore small;
+    const double base = PostOverHttp(small, recording) / static_cast<double>(lines.size());
+    comparison.AddRound(PostOverHttp(store, events) / batch, base);
   }
-  return Median(seconds);
+  return comparison;
 }
 
 void Run(const Plan& plan) {
@@ -141,34 +164,26 @@ void Run(const Plan& plan) {
   const Lines lines = SplitLines(events);
   const simdjson::padded_string padded(events);
   const auto count = static_cast<double>(lines.size());
-  std::vector<double> parse;
-  std::vector<double> ingest;
-  std::vector<double> refold;
+  Comparison ingest;
+  Comparison refold;
   double bytes = 0;
   for (int round = 0; round < plan.rounds; ++round) {
     TestStore store;
-    parse.push_back(ParseOnly(padded) / count);
-    ingest.push_back(PostOverHttp(store, events) / count);
+    const double parse = ParseOnly(padded) / count;
+    ingest.AddRound(PostOverHttp(store, events) / count, parse);
     store.Reopen();
     bytes = static_cast<double>(BytesUnder(store.path())) / count;
     Log& log = store.cluster().log();
-    refold.push_back(SecondsFor([&] {
-                       Fold fold;
-                       Advance(fold, log, log.last_seq());
-                     }) /
-                     count);
+    Fold fold;
+    refold.AddRound(SecondsFor([&] { Advance(fold, log, log.last_seq()); }) / count, parse);
   }
-  const auto report = [](const std::string& what, double seconds, double base, std::string_view base_name) {
-    fmt::print("{:<48}{:6.1f} us an event  {:5.2f} x {}\n", what, seconds * 1e6, seconds / base, base_name);
-  };
   fmt::print("recordings/{}: {} events, medians of {} rounds\n", plan.recording, lines.size(), plan.rounds);
-  report("simdjson's parse", Median(parse), Median(parse), "the parse");
-  report("ingest over HTTP, durable and visible", Median(ingest), Median(parse), "the parse");
-  report("refold from the log", Median(refold), Median(parse), "the parse");
-  fmt::print("{:<48}{:6.1f} B an event\n", "disk after a flush, everything included", bytes);
+  ingest.Print("ingest over HTTP, durable and visible", "simdjson's parse");
+  refold.Print("refold from the log", "simdjson's parse");
+  fmt::print("{:<44}{:6.1f} B an event\n", "disk after a flush, everything included", bytes);
   for (const int job_size : {30, plan.tasks}) {
-    report(fmt::format("ingest among {} tasks, {} to a job", plan.tasks, job_size),
-           EventAmongCrowd(lines, plan, job_size), Median(ingest), "the ingest");
+    EventAmongCrowd(events, plan, job_size)
+        .Print(fmt::format("ingest among {} tasks, {} to a job", plan.tasks, job_size), "the recording's");
   }
 }
 

@@ -13,7 +13,7 @@ def missing(message):
 
 @pytest.fixture(scope="session")
 def kubernetes():
-    for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"):
+    for name in ("etcd", "etcdctl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"):
         try:
             find_binary(name)
         except FileNotFoundError as error:

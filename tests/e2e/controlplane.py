@@ -131,16 +131,7 @@ class ControlPlane:
         self.dir = Path(tempfile.mkdtemp(prefix="controlplane-"))
         try:
             self._write_credentials()
-            self._start_etcd()
-            self.start_apiserver()
-            if self._controllers:
-                self._start_controllers()
-            if self._scheduler:
-                self._start_scheduler()
-            if self._controllers:
-                self._await(
-                    "kube-controller-manager", self.client, "/api/v1/namespaces/default/serviceaccounts/default"
-                )
+            self._start_all()
         except BaseException:
             self.__exit__()
             raise
@@ -167,6 +158,8 @@ class ControlPlane:
             "--endpoint-reconciler-type=none",
             "--service-cluster-ip-range=203.0.113.0/24",
             "--token-auth-file=tokens.csv",
+            "--client-ca-file=tls.crt",
+            "--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
             "--authorization-mode=RBAC",
             f"--service-account-issuer=https://{HOST}:{self.port}",
             "--service-account-key-file=sa.key",
@@ -181,11 +174,47 @@ class ControlPlane:
         """SIGTERM, then SIGKILL after `grace` seconds (0: a crash). Open watches stall a graceful stop."""
         self._stop("kube-apiserver", grace)
 
+    def save_snapshot(self) -> Path:
+        path = self.dir / f"snapshot-{secrets.token_hex(4)}"
+        self._etcdctl(f"--endpoints={HOST}:{self._etcd_port}", "snapshot", "save", str(path))
+        return path
+
+    def restore_snapshot(self, path: Path) -> None:
+        """Put etcd back to a snapshot, and restart all that reads it, as an operator would."""
+        for name in reversed(list(self._processes)):
+            self._stop(name, grace=0)
+        shutil.rmtree(self.dir / "etcd")
+        peer = f"http://{HOST}:{self._peer_port}"
+        self._etcdctl(
+            "snapshot",
+            "restore",
+            str(path),
+            "--data-dir=etcd",
+            f"--initial-cluster=default={peer}",
+            f"--initial-advertise-peer-urls={peer}",
+        )
+        self._start_all()
+
+    def _etcdctl(self, *args: str) -> None:
+        subprocess.run(
+            [find_binary("etcdctl"), *args], cwd=self.dir, env={}, check=True, capture_output=True, timeout=60
+        )
+
+    def _start_all(self) -> None:
+        self._start_etcd()
+        self.start_apiserver()
+        if self._controllers:
+            self._start_controllers()
+        if self._scheduler:
+            self._start_scheduler()
+        if self._controllers:
+            self._await("kube-controller-manager", self.client, "/api/v1/namespaces/default/serviceaccounts/default")
+
     def _write_credentials(self) -> None:
         for args in (
             "genrsa -out sa.key 2048",
             "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 30 "
-            f"-keyout tls.key -out tls.crt -subj /CN=controlplane -addext subjectAltName=IP:{HOST}",
+            f"-keyout tls.key -out tls.crt -subj /CN=controlplane -addext subjectAltName=IP:{HOST},DNS:api.example.com",
         ):
             subprocess.run([find_binary("openssl"), *args.split()], cwd=self.dir, check=True, capture_output=True)
         ca = self.dir / "tls.crt"
@@ -206,6 +235,7 @@ class ControlPlane:
                 )
             )
         self.kubeconfig = self.dir / "admin.conf"
+        self.ca, self.token = ca, tokens["admin"]
         self.client = Client(self.port, ca, tokens["admin"])
         self.scheduler_client = Client(self._scheduler_port, ca, tokens["admin"])
 

@@ -37,7 +37,7 @@ def eventually(check, timeout=60):
     """Calls `check` until it neither fails an assertion nor returns False. The timeout only guards against a hang."""
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
-        with suppress(AssertionError, OSError):
+        with suppress(AssertionError, KeyError, OSError):
             if (result := check()) is not False:
                 return result
         time.sleep(0.05)

@@ -1,12 +1,12 @@
 import subprocess
+import sys
 
 from controlplane import ControlPlane
-from harness import RECKON, eventually
+from harness import RECKON, ROOT, eventually
 
 
 def test_a_piped_watch_shows_each_event_as_it_arrives(kubernetes, server, spawn):
     with ControlPlane() as plane:
-        plane.client.post("/api/v1/namespaces/default/serviceaccounts", {"metadata": {"name": "default"}})
         watch = plane.kubectl_command("get", "pods", "-A", "-w", "--output-watch-events", "-o", "json")
         kubectl = spawn(watch, stdout=subprocess.PIPE)
         ingest = spawn([RECKON, "ingest", "-", "--server", server.url], stdin=kubectl.stdout)
@@ -21,3 +21,9 @@ def test_a_piped_watch_shows_each_event_as_it_arrives(kubernetes, server, spawn)
         assert ingest.poll() is None
         kubectl.terminate()
         assert ingest.wait(60) == 0
+
+
+def test_the_latency_benchmark_runs(kubernetes):
+    assert "p99" in subprocess.check_output(
+        [sys.executable, "-B", ROOT / "tests/e2e/watch_latency.py", "--quick"], text=True
+    )

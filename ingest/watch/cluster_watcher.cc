@@ -1,0 +1,161 @@
+#include "ingest/watch/cluster_watcher.h"
+
+#include "model/text.h"
+#include "model/waggle.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::string_view kDiscovery = "discovery";
+constexpr std::chrono::seconds kDiscoveryEvery{5};
+// An API server that is starting can leave CRDs out for a moment.
+constexpr int kRoundsUntilRemoved = 3;
+
+// These explain a wait, and no view needs them.
+constexpr auto kExplainingKinds = std::to_array<const char*>(
+    {"PriorityClass.scheduling.k8s.io", "Queue.scheduling.volcano.sh", "Workload.kueue.x-k8s.io"});
+
+// When the last run ended, if it had no chance to log that.
+Time CrashTime(const WatchedLog& log) {
+  const ViewsPtr views = log.Live();
+  const auto alive = ParseTime(log.PositionOf(kDiscovery));
+  if (!alive || !views->coverage->Complete()) return {};
+  return std::clamp<Time>(views->time, *alive, *alive + 2 * kDiscoveryEvery);
+}
+
+}  // namespace
+
+ClusterWatcher::ClusterWatcher(WatchedLog& log, WatchPlan plan)
+    : plan_(std::move(plan)),
+      session_(plan_.access),
+      context_{log, session_, plan_.cluster, plan_.timeout},
+      discovery_(context_, {.name = std::string(kDiscovery)}, CrashTime(log)),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+void ClusterWatcher::Run(const std::stop_token& stop) {
+  KubeClient client(session_, context_.quiet_max(), [&] { return stop.stop_requested(); });
+  WantedByName core;
+  WantCore(core);
+  Add(core);
+  Backoff backoff;
+  const Duration interval = std::min<Duration>(kDiscoveryEvery, plan_.timeout);
+  for (Duration pause{}; Pause(pause, stop);) {
+    WantedByName wanted = core;
+    try {
+      NoteAlive();
+      const std::set<std::string> unserved = WantDiscovered(client, wanted);
+      Add(wanted);
+      discovery_.NoteContact({});
+      if (RetireOthers(wanted, unserved)) discovery_.Regain();
+      backoff.Reset();
+      pause = interval;
+    } catch (const std::exception& failure) {
+      if (stop.stop_requested()) break;
+      Add(wanted);
+      // Once the kinds are known, the sources speak for themselves.
+      if (!discovery_.status().has_been_current) discovery_.Lose(SourceState::kRetrying, failure.what());
+      const auto* refusal = dynamic_cast<const KubeError*>(&failure);
+      pause =
+          std::min(backoff.Next(), interval) + (refusal == nullptr ? std::chrono::seconds(0) : refusal->retry_after());
+    }
+  }
+  discovery_.Lose(SourceState::kRetrying, "reckon is stopping");
+  for (const auto& [name, source] : sources_) source->BeginToStop();
+}
+
+void ClusterWatcher::Want(const ApiResource& resource, bool essential, WantedByName& wanted) const {
+  const bool narrowed = resource.namespaced && !plan_.namespaces.empty();
+  for (const std::string& scope : narrowed ? plan_.namespaces : std::vector<std::string>{""}) {
+    const Collection collection{resource, scope};
+    wanted.insert({collection.Name(), {collection, essential}});
+  }
+}
+
+void ClusterWatcher::WantCore(WantedByName& wanted) const {
+  Want(PodResource(), true, wanted);
+  Want(NodeResource(), true, wanted);
+  Want({"v1", "Event", "events"}, false, wanted);
+  if (plan_.namespaces.empty() || std::ranges::count(plan_.namespaces, waggle::kNamespace) > 0) {
+    const Collection goals{
+        {"v1", "ConfigMap", "configmaps"}, std::string(waggle::kNamespace), std::string(waggle::kGoalsConfigMap)};
+    wanted.insert({goals.Name(), {goals, false}});
+  }
+}
+
+std::set<std::string> ClusterWatcher::WantDiscovered(KubeClient& client, WantedByName& wanted) {
+  Discovery discovery(client);
+  std::set<std::string> unserved;
+  const auto look_for = [&](const std::string& name, bool essential) {
+    const auto resource = discovery.Find(name);
+    if (resource) Want(*resource, essential, wanted);
+    if (!resource) unserved.insert(name);
+  };
+  for (const std::string& kind : context_.log.job_kinds()->KindsToWatch()) look_for(kind, true);
+  for (const std::string& name : plan_.resources) {
+    look_for(name, true);
+    if (!unserved.contains(name)) {
+      unserved_resources_.erase(name);
+    } else if (!unserved_resources_.contains(name)) {
+      auto& health = unserved_resources_[name] = std::make_unique<SourceHealth>(
+          context_, SourceStatus{.name = "--watch " + Printable(name), .state = SourceState::kNotServed});
+      health->Lose(SourceState::kNotServed,
+                   "the cluster serves no such resource that can be watched; see `kubectl api-resources`");
+    }
+  }
+  for (const char* kind : kExplainingKinds) look_for(kind, false);
+  return unserved;
+}
+
+void ClusterWatcher::Add(const WantedByName& wanted) {
+  for (const auto& [name, want] : wanted) {
+    std::unique_ptr<Source>& source = sources_[name];
+    if (source && source->collection() == want.collection) continue;
+    // A CRD has moved to another version. Discovery's gap spans the moment in which neither source is on the board.
+    if (source) discovery_.Lose(SourceState::kListing, "");
+    source.reset();
+    source = std::make_unique<Source>(context_, want.collection, want.essential);
+  }
+  for (const auto& [name, source] : sources_) source->Start();
+}
+
+bool ClusterWatcher::RetireOthers(const WantedByName& wanted, const std::set<std::string>& unserved) {
+  std::set<std::string> others;
+  const ViewsPtr views = context_.log.Live();
+  for (const auto& [name, watchers] : views->coverage->in_gap) others.insert(name);
+  for (const auto& [name, source] : sources_) others.insert(name);
+  std::erase_if(others, [&](const std::string& name) { return name == kDiscovery || wanted.contains(name); });
+  std::erase_if(rounds_unserved_, [&](const auto& entry) { return !others.contains(entry.first); });
+  for (const std::string& name : others) {
+    const bool removed = sources_.contains(name) || unserved.contains(name.substr(0, name.find('/')));
+    if (removed && ++rounds_unserved_[name] < kRoundsUntilRemoved) continue;
+    sources_.erase(name);
+    if (removed) LogDisappearance(name);
+    RetireSource(context_.log, name, removed ? "the cluster no longer serves it" : "it is no longer watched");
+    rounds_unserved_.erase(name);
+  }
+  return rounds_unserved_.empty();
+}
+
+// A CRD takes its objects with it, and their deletions may have been missed.
+void ClusterWatcher::LogDisappearance(const std::string& source) {
+  const auto resume = ResumePoint::Parse(context_.log.PositionOf(source));
+  if (!resume) return;
+  std::vector<std::string_view> parts = Split(source, '/');
+  parts.resize(2);
+  ListEnd empty{resume->api_version, std::string(KindName(parts[0])), std::string(parts[1]),
+                resume->version.resource_version};
+  for (const KnownObject& object : context_.log.Existing(parts[0], parts[1])) {
+    empty.version = std::max(empty.version, object.version.resource_version);
+  }
+  const JobKindsPtr kinds = context_.log.job_kinds();
+  const auto sink = context_.log.OpenSink(kinds);
+  sink->Advance(EventMaker(kinds).FromListEnd({.type = MessageType::List}, empty), {source, ""});
+  sink->Wait();
+}
+
+void ClusterWatcher::NoteAlive() {
+  const auto sink = context_.log.OpenSink(context_.log.job_kinds());
+  sink->Advance(std::nullopt, {std::string(kDiscovery), FormatTime(Now())});
+}
+
+}  // namespace reckon

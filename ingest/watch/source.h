@@ -1,0 +1,54 @@
+// Keeps the log up to date with one collection: lists, watches, resumes, and notices a restore.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "ingest/watch/backoff.h"
+#include "ingest/watch/listing.h"
+#include "ingest/watch/source_health.h"
+
+namespace reckon {
+
+// Where a source resumes: the log has every change of its collection up to `version`.
+struct ResumePoint {
+  Version version;
+  std::string api_version;
+
+  // Nothing for an empty position.
+  static std::optional<ResumePoint> Parse(const std::string& position);
+  std::string ToString() const;
+};
+
+class Source {
+ public:
+  // Logs a gap, which lasts until it has been started and has caught up.
+  Source(const WatchContext& context, Collection collection, bool essential);
+
+  void Start();
+  // The destructor waits for it.
+  void BeginToStop() { thread_.request_stop(); }
+  const Collection& collection() const { return collection_; }
+
+ private:
+  // A source between two failures.
+  class Attempt;
+
+  void Run(const std::stop_token& stop);
+  Duration Report(const std::exception& failure);
+
+  const WatchContext& context_;
+  const Collection collection_;
+  SourceHealth health_;
+  Backoff backoff_;
+  Time last_audit_;
+  // An audit's thread shares these.
+  std::atomic<bool> must_list_ = false;
+  std::atomic<std::size_t> page_items_ = Listing::kPageItems;
+  std::atomic<Duration> audit_took_{};
+  std::jthread thread_;
+};
+
+}  // namespace reckon

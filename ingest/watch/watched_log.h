@@ -1,0 +1,44 @@
+// What a watcher needs of the log that it feeds.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ingest/job_kinds.h"
+#include "ingest/watch/source_board.h"
+#include "model/event_sink.h"
+#include "model/views.h"
+
+namespace reckon {
+
+class ResumableSink : public EventSink {
+ public:
+  // Adds `event`, if there is one, and stores `position` in the same write.
+  virtual void Advance(std::optional<Event> event, Position position) = 0;
+};
+
+struct KnownObject {
+  IdentityPtr id;
+  Version version;
+  SharedFacts facts;
+};
+
+// Safe to use from any thread.
+class WatchedLog {
+ public:
+  virtual ~WatchedLog() = default;
+
+  virtual JobKindsPtr job_kinds() const = 0;
+  virtual std::unique_ptr<ResumableSink> OpenSink(JobKindsPtr described_with) = 0;
+  // Empty if there is none.
+  virtual std::string PositionOf(std::string_view name) const = 0;
+  virtual Epoch EpochOf(std::string_view kind) const = 0;
+  // The objects of `kind` that exist now in the namespace `scope`, or in all if that is empty.
+  virtual std::vector<KnownObject> Existing(std::string_view kind, std::string_view scope) = 0;
+  virtual ViewsPtr Live() const = 0;
+  virtual SourceBoard& sources() = 0;
+};
+
+}  // namespace reckon

@@ -1,0 +1,31 @@
+#include "model/coverage.h"
+
+#include <algorithm>
+
+namespace reckon {
+
+bool Coverage::Complete() const {
+  return std::ranges::all_of(in_gap, [](const auto& source) {
+    return std::ranges::any_of(source.second, [](const auto& watcher) { return !watcher.second; });
+  });
+}
+
+bool Coverage::UnnoticedGapAt(Time time) const {
+  return std::ranges::any_of(unnoticed, [time](const auto& gap) { return gap.first < time && time < gap.second; });
+}
+
+Coverage Coverage::With(const fb::Gap& gap, Time logged_at) const {
+  Coverage next = *this;
+  const std::string source(Text(gap.source()));
+  const std::string watcher(Text(gap.watcher()));
+  auto& watchers = next.in_gap[source];
+  watchers[watcher] = gap.open();
+  if (gap.since() != 0 && std::ranges::all_of(watchers, [](const auto& other) { return other.second; })) {
+    next.unnoticed.emplace_back(FromNanos(gap.since()), logged_at);
+  }
+  if (gap.retired()) watchers.erase(watcher);
+  if (watchers.empty()) next.in_gap.erase(source);
+  return next;
+}
+
+}  // namespace reckon

@@ -1,0 +1,41 @@
+# All that reckon needs to watch a cluster. Drop the rules for kinds that the cluster does not have.
+apiVersion: v1
+kind: Namespace
+metadata: {name: reckon}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: reckon, namespace: reckon}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: reckon}
+rules:
+  - {verbs: [list, watch], apiGroups: [""], resources: [pods, nodes]}
+  - {verbs: [list, watch], apiGroups: [batch, batch.volcano.sh], resources: [jobs]}
+  - verbs: [list, watch]
+    apiGroups:
+      - scheduling.k8s.io
+      - scheduling.volcano.sh
+      - scheduling.x-k8s.io
+      - scheduling.sigs.k8s.io
+      - scheduling.sigs.dev
+      - scheduling.incubator.k8s.io
+    resources: [podgroups]
+  - {verbs: [list, watch], apiGroups: [mcad.ibm.com, workload.codeflare.dev], resources: [appwrappers]}
+  - {verbs: [list, watch], apiGroups: [kubeflow.org], resources: [tfjobs, pytorchjobs, mpijobs]}
+  - {verbs: [list, watch], apiGroups: [jobset.x-k8s.io], resources: [jobsets]}
+  - {verbs: [list, watch], apiGroups: [ray.io], resources: [rayjobs, rayclusters]}
+  # The views are synced without the rest.
+  - {verbs: [list, watch], apiGroups: [""], resources: [events]}
+  - {verbs: [list, watch], apiGroups: [scheduling.k8s.io], resources: [priorityclasses]}
+  - {verbs: [list, watch], apiGroups: [scheduling.volcano.sh], resources: [queues]}
+  - {verbs: [list, watch], apiGroups: [kueue.x-k8s.io], resources: [workloads]}
+  - {verbs: [list, watch], apiGroups: [""], resources: [configmaps], resourceNames: [waggle-plugin-scheduler-goals]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: reckon}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reckon}
+subjects:
+  - {kind: ServiceAccount, name: reckon, namespace: reckon}
