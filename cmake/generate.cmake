@@ -4,9 +4,10 @@ find_program(FLATC flatc REQUIRED)
 
 # Compiles FlatBuffers schemas of the current folder to FOLDER/NAME_generated.h.
 function(reckon_schemas target)
-  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   foreach(schema ${ARGN})
-    cmake_path(GET schema STEM name)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${schema})
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET path STEM name)
     set(header ${GENERATED_DIR}/${folder}/${name}_generated.h)
     add_custom_command(
       OUTPUT ${header}

@@ -52,14 +52,21 @@ void RefuseLookalike(const Json& object) {
 }  // namespace
 
 EventReader::EventReader(ByteSource source, ReadOptions options)
-    : options_(std::move(options)), values_(std::move(source)), maker_(options_.kinds) {}
+    : options_(std::move(options)), maker_(options_.kinds) {
+  Restart(std::move(source));
+}
+
+void EventReader::Restart(ByteSource source) {
+  list_.reset();
+  values_.emplace(std::move(source));
+}
 
 std::optional<Event> EventReader::Next() {
   try {
     return Read();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kBadInput && error.code() != ErrorCode::kTooLarge) throw;
-    throw InputError(error, list_ && list_->line() != 0 ? list_->line() : values_.line());
+    throw InputError(error, list_ && list_->line() != 0 ? list_->line() : values_->line());
   }
 }
 
@@ -70,7 +77,7 @@ std::optional<Event> EventReader::Read() {
       if (!list_->warning().empty()) Warn(list_->warning());
       list_.reset();
     }
-    auto value = values_.Next();
+    auto value = values_->Next();
     if (!value) return std::nullopt;
     const Json& root = value->root;
     // Secrets and Events have a `type` of their own.
@@ -81,6 +88,8 @@ std::optional<Event> EventReader::Read() {
 
 std::optional<Event> EventReader::ReadBare(StreamValue& value) {
   RefuseLookalike(value.root);
+  if (value.root.Has("items") && !value.root.Has("kind"))
+    throw Error(ErrorCode::kBadInput, "the list has no kind, so it may be cut off; save it again in full");
   if (!IsList(value.root)) return maker_.FromObject({}, value.root, value.object_text);
   const auto& scope = options_.authoritative_scope;
   OpenList({.type = scope ? MessageType::List : MessageType::Added}, scope.value_or(""), value.root, value);
@@ -119,11 +128,8 @@ std::optional<Event> EventReader::ReadEvent(StreamValue& value) {
     return std::nullopt;
   }
   // The rest are reckon's own records, as `reckon replay` prints them.
-  std::string body;
-  JsonWriter(body).Sorted(object);
-  if (*type == MessageType::JobKinds) static_cast<void>(JobKinds(body));
-  if (*type == MessageType::JobKinds || *type == MessageType::Gap)
-    return maker_.FromBody(std::move(envelope), std::move(body));
+  JsonWriter(envelope.body).Sorted(object);
+  if (*type == MessageType::JobKinds || *type == MessageType::Gap) return maker_.FromStranger(std::move(envelope));
   Warn(fmt::format("a {} record speaks of the log that it came from, so it was left out", TypeName(*type)));
   return std::nullopt;
 }
@@ -133,12 +139,11 @@ Event EventReader::ReadError(Message envelope, const Json& status) {
       fmt::format("the watch failed with {}, so changes may be missing from here on; to catch up, send a fresh list "
                   "with `reckon ingest --authoritative`",
                   Quoted(status["message"].String())));
-  std::string body;
-  JsonWriter json(body);
+  JsonWriter json(envelope.body);
   json.BeginObject().Member("kind", "Status").Member("apiVersion", "v1").Member("status", "Failure");
   json.Member("message", status["message"].String()).Member("reason", status["reason"].String());
   json.Member("code", status["code"].Int().value_or(0)).EndObject();
-  return maker_.FromBody(std::move(envelope), std::move(body));
+  return maker_.FromBody(std::move(envelope));
 }
 
 void EventReader::OpenList(Message envelope, std::string scope, const Json& list, StreamValue& value) {
@@ -146,7 +151,7 @@ void EventReader::OpenList(Message envelope, std::string scope, const Json& list
 }
 
 void EventReader::Warn(const std::string& message) const {
-  if (options_.warn) options_.warn(values_.line(), message);
+  if (options_.warn) options_.warn(values_->line(), message);
 }
 
 }  // namespace reckon

@@ -40,6 +40,9 @@ class EventReader {
   // Nothing at the end. Throws InputError, after which the reader is spent, and passes on what the source throws.
   std::optional<Event> Next();
 
+  // Goes on with another stream.
+  void Restart(ByteSource source);
+
  private:
   std::optional<Event> Read();
   std::optional<Event> ReadBare(StreamValue& value);
@@ -49,7 +52,7 @@ class EventReader {
   void Warn(const std::string& message) const;
 
   ReadOptions options_;
-  ValueReader values_;
+  std::optional<ValueReader> values_;
   EventMaker maker_;
   std::optional<ListReader> list_;
 };

@@ -30,7 +30,7 @@ Json Field::Read(const FieldSource& source) const {
   }
   Json value = source.*start_;
   for (const std::string& key : path_) {
-    if (!(value = value[key])) break;
+    if (value) value = value[key];
   }
   return value;
 }

@@ -51,7 +51,8 @@ std::optional<StreamValue> JsonSplitter::Next() {
     if (!FindStart()) return std::nullopt;
     if (auto value = TakeLine()) return value;
     // In a stream of lines, the rest of this one is on its way.
-    if (in_lines_ && next_line_to_try_ == buffer_.size() && Unread().size() < kLineBytesMax) {
+    if (in_lines_ && next_line_to_try_ == buffer_.size() && Unread().size() < kLineBytesMax &&
+        !Trimmed(Unread()).ends_with('}')) {
       next_line_to_try_ = 0;
       return std::nullopt;
     }

@@ -1,6 +1,7 @@
 #include "ingest/list_reader.h"
 
 #include "model/error.h"
+#include "model/text.h"
 
 namespace reckon {
 
@@ -47,7 +48,13 @@ std::optional<Event> ListReader::Next(EventMaker& maker) {
   line_ = 0;
   if (ends_.empty()) return std::nullopt;
   warning_.clear();
-  return maker.FromListEnd(envelope_, ends_.extract(ends_.begin()).mapped());
+  const ListEnd end = std::move(ends_.extract(ends_.begin()).mapped());
+  if (!other_scope_.empty() && !scope_seen_) {
+    throw Error(ErrorCode::kBadInput,
+                "the list is said to cover the namespace {}, but its items are in {}; correct that and send it again",
+                Quoted(scope_), Quoted(other_scope_));
+  }
+  return maker.FromListEnd(envelope_, end);
 }
 
 Event ListReader::ReadItem(std::string_view text, EventMaker& maker) {
@@ -60,6 +67,8 @@ Event ListReader::ReadItem(std::string_view text, EventMaker& maker) {
     if (!version_) end.version = std::max(end.version, event.description.resource_version);
     // `kubectl get nodes,pods -n NS` lists every node.
     if (event.description.scope.empty()) end.scope.clear();
+    scope_seen_ |= scope_.empty() || event.description.scope == scope_;
+    if (!event.description.scope.empty()) other_scope_ = event.description.scope;
   }
   return event;
 }

@@ -38,6 +38,9 @@ class ListReader {
   JsonParser members_parser_;
   ItemQueue items_;
   std::map<std::string, ListEnd> ends_;
+  // Taken at its word, a list with items only of other namespaces would empty this one.
+  bool scope_seen_ = false;
+  std::string other_scope_;
   std::size_t line_ = 0;
   std::string warning_;
 };

@@ -33,8 +33,9 @@ std::string WithKind(const Json& item, std::string_view text, std::string_view a
 }  // namespace
 
 Event EventMaker::FromObject(Message message, const Json& object, std::string_view text) {
-  if (auto redacted = Redacted(object, text)) return FromBody(std::move(message), std::move(*redacted));
-  message.body = text;
+  std::optional<std::string> redacted = Redacted(object, text);
+  message.body = redacted ? std::move(*redacted) : std::string(text);
+  if (redacted) return FromBody(std::move(message));
   Description description = describer_.Describe(message, object);
   return {std::move(message), std::move(description)};
 }
@@ -61,17 +62,30 @@ Event EventMaker::FromItem(Message message, std::string_view text, std::string& 
 }
 
 Event EventMaker::FromListEnd(Message message, const ListEnd& end) {
-  std::string body;
-  JsonWriter json(body);
+  JsonWriter json(message.body);
   json.BeginObject().Member("kind", end.kind + "List").Member("apiVersion", end.api_version);
   json.Key("metadata").BeginObject().Member("resourceVersion", end.version.ToString()).EndObject();
   json.MemberOrNull("namespace", end.scope).Member("listedAt", end.listed_at);
   json.MemberArray("members", end.members).EndObject();
-  return FromBody(std::move(message), std::move(body));
+  return FromBody(std::move(message));
 }
 
-Event EventMaker::FromBody(Message message, std::string body) {
-  message.body = std::move(body);
+Event EventMaker::FromStranger(Message message) {
+  const Json body = parser_.Parse(message.body);
+  if (body.type() != Json::Type::kObject) throw Error(ErrorCode::kBadInput, "its body is not a JSON object");
+  if (IsObject(message.type)) {
+    const std::string text = std::move(message.body);
+    return FromObject(std::move(message), body, text);
+  }
+  if (message.type == MessageType::JobKinds) static_cast<void>(JobKinds(message.body));
+  if (IsListEnd(message.type) &&
+      (!body["kind"].String().ends_with("List") || body["members"].type() != Json::Type::kArray)) {
+    throw Error(ErrorCode::kBadInput, "the end of a list needs a kind such as PodList, and members");
+  }
+  return FromBody(std::move(message));
+}
+
+Event EventMaker::FromBody(Message message) {
   Description description = describer_.Describe(message);
   return {std::move(message), std::move(description)};
 }

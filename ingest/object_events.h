@@ -22,7 +22,7 @@ struct ListEnd {
   std::vector<std::string> members;
 };
 
-// Each call takes a message with no body, and throws kBadInput. One thread only.
+// Each call throws kBadInput. One thread only.
 class EventMaker {
  public:
   explicit EventMaker(JobKindsPtr kinds) : describer_(std::move(kinds)) {}
@@ -33,7 +33,10 @@ class EventMaker {
   // `api_version` and `kind` are the list's on the way in, and the item's on the way out.
   Event FromItem(Message message, std::string_view text, std::string& api_version, std::string& kind);
   Event FromListEnd(Message message, const ListEnd& end);
-  Event FromBody(Message message, std::string body);
+  // For a message that has its body, which is known to be fit for the log.
+  Event FromBody(Message message);
+  // The same for a body that may be anything: it is checked and redacted.
+  Event FromStranger(Message message);
 
  private:
   Describer describer_;

@@ -37,7 +37,8 @@ void RefuseOtherThanYaml(std::string_view content) {
 
 }  // namespace
 
-ValueReader::ValueReader(ByteSource source) : source_(std::move(source)), chunk_(kChunkBytes, '\0') {}
+ValueReader::ValueReader(ByteSource source)
+    : source_(std::move(source)), chunk_(std::make_unique_for_overwrite<char[]>(kChunkBytes)) {}
 
 std::optional<StreamValue> ValueReader::Next() {
   if (!std::exchange(started_, true)) Start();
@@ -53,9 +54,9 @@ std::optional<StreamValue> ValueReader::Next() {
 }
 
 std::string_view ValueReader::ReadSome() {
-  const std::size_t size = ended_ ? 0 : source_(chunk_);
+  const std::size_t size = ended_ ? 0 : source_({chunk_.get(), kChunkBytes});
   ended_ = size == 0;
-  return {chunk_.data(), size};
+  return {chunk_.get(), size};
 }
 
 void ValueReader::Start() {

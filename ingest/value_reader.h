@@ -26,7 +26,7 @@ class ValueReader {
   std::optional<StreamValue> NextFromYaml();
 
   ByteSource source_;
-  std::string chunk_;
+  std::unique_ptr<char[]> chunk_;
   bool started_ = false;
   bool ended_ = false;
   JsonSplitter splitter_;

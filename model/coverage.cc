@@ -2,7 +2,28 @@
 
 #include <algorithm>
 
+#include "model/json_writer.h"
+
 namespace reckon {
+
+Message GapNote::AsMessage(Time now) const {
+  Message message{.type = MessageType::Gap, .time = now};
+  // In the order that reading a replay gives the keys, so that it counts as a repeat.
+  JsonWriter json(message.body);
+  json.BeginObject()
+      .Member("open", open)
+      .MemberOrNull("reason", reason)
+      .Member("retired", retired)
+      .Member("since", since);
+  json.Member("source", source).MemberOrNull("watcher", watcher).EndObject();
+  return message;
+}
+
+std::optional<bool> Coverage::InGap(const std::string& source, const std::string& watcher) const {
+  const auto watchers = in_gap.find(source);
+  if (watchers == in_gap.end() || !watchers->second.contains(watcher)) return std::nullopt;
+  return watchers->second.at(watcher);
+}
 
 bool Coverage::Complete() const {
   return std::ranges::all_of(in_gap, [](const auto& source) {

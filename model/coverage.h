@@ -7,9 +7,22 @@
 #include <vector>
 
 #include "model/facts.h"
+#include "model/message.h"
 #include "model/time.h"
 
 namespace reckon {
+
+// A GAP message: a watcher lost, regained or gave up a source.
+struct GapNote {
+  std::string source;
+  std::string watcher;  // Empty in a store that has no replicas.
+  bool open = false;
+  bool retired = false;
+  Time since;  // When the gap began, if that was a while before it was noticed.
+  std::string reason;
+
+  Message AsMessage(Time now) const;
+};
 
 struct Coverage {
   // Whether each watcher has a gap open, by source and then by watcher.
@@ -19,6 +32,8 @@ struct Coverage {
 
   // Whether every source has a watcher with no gap open.
   bool Complete() const;
+  // Whether the watcher has a gap open. Nothing if it does not answer for the source.
+  std::optional<bool> InGap(const std::string& source, const std::string& watcher) const;
   bool UnnoticedGapAt(Time time) const;
   Coverage With(const fb::Gap& gap, Time logged_at) const;
 };

@@ -26,6 +26,7 @@ struct Message {
   std::optional<Epoch> epoch;  // Else its kind's current epoch.
   std::string request_id;
   std::string body;  // JSON, already redacted.
+  Time sent_at;      // Stands for its arrival if it came through Kafka, so that every replica gives it the same time.
 };
 
 // What follows from a message's body and the job-kind table.

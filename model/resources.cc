@@ -16,8 +16,9 @@ void Resources::Add(std::string_view name, Int128 amount) {
   const auto at = std::ranges::lower_bound(entries_, name, std::less<>(), &Entry::name);
   if (at == entries_.end() || at->name != name) {
     entries_.insert(at, {std::string(name), amount});
-  } else if ((at->amount += amount) == 0) {
-    entries_.erase(at);
+  } else {
+    at->amount += amount;
+    if (at->amount == 0) entries_.erase(at);
   }
 }
 

@@ -17,6 +17,14 @@ void ForListsCovering(const KindHistory& history, std::string_view scope, const 
   }
 }
 
+std::optional<Version> HighestList(const KindHistory& history, std::string_view scope) {
+  std::optional<Version> highest;
+  ForListsCovering(history, scope, [&](Epoch epoch, const KindHistory::Lists& lists) {
+    highest = std::max(highest, std::optional(Version{epoch, lists.version}));
+  });
+  return highest;
+}
+
 IdentityPtr IdentityOf(const Record& record) {
   return std::make_shared<const Identity>(record.kind, record.scope, record.name, record.uid);
 }
@@ -48,12 +56,13 @@ void ObjectTable::ApplyObject(const Record& record, Changes& changes) {
 }
 
 // Nothing for a late record of an object that has been forgotten: it has been counted already.
-std::optional<Object> ObjectTable::FirstSight(const Kind& kind, const Record& record) {
-  // Any list that had it would have shown it by now.
-  std::optional<Version> absent_through;
-  ForListsCovering(kind.history, record.scope, [&](Epoch epoch, const KindHistory::Lists& lists) {
-    absent_through = std::max(absent_through, std::optional(Version{epoch, lists.version}));
-  });
+std::optional<Object> ObjectTable::FirstSight(Kind& kind, const Record& record) {
+  // Every list so far has lacked it, unless one has named it.
+  std::optional<Version> absent_through = HighestList(kind.history, record.scope);
+  if (const auto awaited = kind.history.awaited.find(record.uid); awaited != kind.history.awaited.end()) {
+    if (!record.uid_logged) absent_through = awaited->second.absent_through;
+    kind.history.awaited.erase(awaited);
+  }
   const bool gone = record.outdated || record.type == MessageType::Deleted || record.version <= absent_through;
   if (record.uid_logged && gone) return std::nullopt;
   return Object{.id = IdentityOf(record), .absent_through = absent_through};
@@ -77,12 +86,24 @@ void ObjectTable::ApplyListEnd(const Record& record, const fb::List& list, Chang
     history.epoch = record.version.epoch;
     std::erase_if(history.lists, [&](const auto& entry) { return entry.first.second < history.epoch; });
   }
+  ViewSet members;
+  for (const flatbuffers::String* member : Each(list.members())) {
+    const std::string_view uid = *members.insert(Text(member)).first;
+    if (!kind.by_uid.contains(uid))
+      history.awaited.try_emplace(std::string(uid),
+                                  KindHistory::Awaited{std::string(record.scope), HighestList(history, record.scope)});
+  }
+  const bool newest = record.version >= HighestList(history, record.scope);
+  for (auto entry = history.awaited.begin(); entry != history.awaited.end();) {
+    const bool lacked =
+        (record.scope.empty() || record.scope == entry->second.scope) && !members.contains(entry->first);
+    if (lacked) entry->second.absent_through = std::max(entry->second.absent_through, std::optional(record.version));
+    entry = lacked && newest ? history.awaited.erase(entry) : std::next(entry);
+  }
   KindHistory::Lists& lists = history.lists[{std::string(record.scope), record.version.epoch}];
   lists.version = std::max(lists.version, record.version.resource_version);
   lists.listed_at = std::max(lists.listed_at, FromNanos(list.listed_at()));
 
-  ViewSet members;
-  for (const flatbuffers::String* uid : Each(list.members())) members.insert(Text(uid));
   std::vector<ObjectPtr> touched;
   for (const auto& [uid, object] : kind.by_uid) {
     const bool lacked = (record.scope.empty() || record.scope == object->id->scope()) && !members.contains(uid);

@@ -21,6 +21,13 @@ struct KindHistory {
   Epoch epoch = 0;
   // By namespace (empty for all) and epoch.
   std::map<std::pair<std::string, Epoch>, Lists> lists;
+
+  // A member of a list whose own record has not arrived yet.
+  struct Awaited {
+    std::string scope;  // Of that list.
+    std::optional<Version> absent_through;
+  };
+  std::map<std::string, Awaited, std::less<>> awaited;
 };
 
 class ObjectTable {
@@ -54,7 +61,7 @@ class ObjectTable {
   };
 
   Kind& KindNamed(std::string_view name);
-  static std::optional<Object> FirstSight(const Kind& kind, const Record& record);
+  static std::optional<Object> FirstSight(Kind& kind, const Record& record);
   static void AdoptVersion(const Record& record, const Rank& rank, Object& object);
   void Change(Kind& kind, ObjectPtr before, Object after, Time now, Changes& changes);
   void Store(Kind& kind, const ObjectPtr& before, const ObjectPtr& after);

@@ -27,7 +27,8 @@ void Successes::Add(const Object& task, int sign) {
 
 void Successes::Add(std::string_view role, std::int64_t index, std::int64_t count) {
   auto& by_index = places_[role];
-  if ((by_index[index] += count) == 0) by_index.erase(index);
+  by_index[index] += count;
+  if (by_index[index] == 0) by_index.erase(index);
 }
 
 bool Successes::Has(std::string_view role, std::int64_t index) const {

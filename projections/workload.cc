@@ -142,9 +142,8 @@ void Workload::SetPriorityClass(const ObjectChange& change) {
              held != priority_classes_.end() && held->second->id == id) {
     priority_classes_.erase(held);
   }
-  graph_.ForEach([&](Vertex& vertex) {
-    if (vertex.job && Text(vertex.object->job()->priority_class()) == id->name()) unpublished_.insert(&vertex);
-  });
+  if (const auto jobs = jobs_by_class_.find(id->name()); jobs != jobs_by_class_.end())
+    unpublished_.insert(jobs->second.begin(), jobs->second.end());
 }
 
 void Workload::ApplyListEnd(std::string_view kind, const fb::List& list) {
@@ -259,7 +258,12 @@ void Workload::JudgeJob(Vertex& job) {
   unpublished_.insert(&job);
 }
 
-void Workload::CountJob(const Vertex& job, int sign) {
+void Workload::CountJob(Vertex& job, int sign) {
+  if (const auto* priority_class = job.object->job()->priority_class()) {
+    VertexSet& jobs = jobs_by_class_[Text(priority_class)];
+    if (sign > 0) jobs.insert(&job);
+    if (sign < 0) jobs.erase(&job);
+  }
   const Phase phase = job.job->verdict.phase;
   jobs_by_phase_.at(static_cast<std::size_t>(phase)) += sign;
   if (job.job->counted_in_queue) queues_.CountJob(*job.object->job(), phase, sign);

@@ -57,7 +57,7 @@ class Workload {
 
   void Unjudge(Vertex& job);
   void JudgeJob(Vertex& job);
-  void CountJob(const Vertex& job, int sign);
+  void CountJob(Vertex& job, int sign);
   void HoldBack(Vertex& job, Vertex* owner);
   void AnnounceEnd(Vertex& job);
 
@@ -71,6 +71,7 @@ class Workload {
   QueueBook queues_;
   WorkloadFindings checks_;
   StringMap<ObjectPtr> priority_classes_;
+  StringMap<VertexSet> jobs_by_class_;
   VertexSet all_remains_;
   Tally existing_tasks_;
   JobCounts jobs_by_phase_{};

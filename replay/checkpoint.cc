@@ -24,6 +24,10 @@ std::optional<Rank> Unpack(const stored::Rank* rank) {
   return rank == nullptr ? std::nullopt : std::optional(Unpack(*rank));
 }
 
+std::optional<Version> UnpackVersion(const stored::Rank* rank) {
+  return rank == nullptr ? std::nullopt : std::optional(Unpack(*rank).version);
+}
+
 flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) {
   const auto facts = PutNested(builder, object.facts.bytes());
   const auto kind = PutText(builder, object.id->kind());
@@ -59,7 +63,6 @@ flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) 
 
 // A part's checksum has vouched for the facts, which were verified before they were written.
 ObjectPtr Take(const stored::Object& in) {
-  const auto absent_through = Unpack(in.absent_through());
   return std::make_shared<const Object>(
       Object{.id = std::make_shared<const Identity>(Text(in.kind()), Text(in.scope()), Text(in.name()), Text(in.uid())),
              .rank = Unpack(*in.rank()),
@@ -67,7 +70,7 @@ ObjectPtr Take(const stored::Object& in) {
              .facts = SharedFacts(Bytes(in.facts())),
              .owner_logged_in = in.owner_logged_in() < 0 ? std::nullopt : std::optional<Epoch>(in.owner_logged_in()),
              .gone = in.gone(),
-             .absent_through = absent_through ? std::optional(absent_through->version) : std::nullopt,
+             .absent_through = UnpackVersion(in.absent_through()),
              .review_at = FromNanos(in.review_at()),
              .ending = {Unpack(in.first_terminating()), Unpack(in.first_terminal()), Unpack(in.newest_terminal()),
                         static_cast<Phase>(in.terminal_phase()), in.disrupted(), FromNanos(in.finished_at()),
@@ -113,7 +116,14 @@ flatbuffers::Offset<stored::Kind> Put(Builder& builder, const std::string& name,
     const stored::Rank version = Pack({{key.second, lists.version}});
     all.push_back(stored::CreateLists(builder, PutText(builder, key.first), &version, ToNanos(lists.listed_at)));
   }
-  return stored::CreateKind(builder, PutText(builder, name), history.epoch, PutVector(builder, all));
+  std::vector<flatbuffers::Offset<stored::Awaited>> awaited;
+  for (const auto& [uid, member] : history.awaited) {
+    const stored::Rank absent_through = Pack({member.absent_through.value_or(Version{})});
+    awaited.push_back(stored::CreateAwaited(builder, PutText(builder, uid), PutText(builder, member.scope),
+                                            member.absent_through ? &absent_through : nullptr));
+  }
+  return stored::CreateKind(builder, PutText(builder, name), history.epoch, PutVector(builder, all),
+                            PutVector(builder, awaited));
 }
 
 KindHistory Take(const stored::Kind& in) {
@@ -122,6 +132,10 @@ KindHistory Take(const stored::Kind& in) {
     const Version version = Unpack(*lists->version()).version;
     history.lists[{std::string(Text(lists->scope())), version.epoch}] = {version.resource_version,
                                                                          FromNanos(lists->listed_at())};
+  }
+  for (const stored::Awaited* member : Each(in.awaited())) {
+    history.awaited.emplace(Text(member->uid()), KindHistory::Awaited{std::string(Text(member->scope())),
+                                                                      UnpackVersion(member->absent_through())});
   }
   return history;
 }

@@ -5,61 +5,92 @@
 #include "ingest/object_events.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "store/kafka/topic_cursor.h"
 
 namespace reckon {
 namespace {
 
 constexpr std::size_t kQueueBytes = std::size_t{4} << 20;
 
+Error ReplicaOnly() {
+  return {ErrorCode::kConflict,
+          "this log is a replica of a Kafka topic; write to it through a server that has --kafka"};
+}
+
 }  // namespace
 
 class Cluster::Sink final : public ResumableSink {
  public:
-  Sink(Cluster& cluster, JobKindsPtr described_with) : cluster_(cluster) {
-    stream_->described_with = std::move(described_with);
-    stream_->progress.Succeed(0, {.seq = cluster.Live()->seq});
+  Sink(Cluster& cluster, JobKindsPtr described_with) : cluster_(cluster), described_with_(std::move(described_with)) {
+    progress_->Succeed(0, {.seq = cluster.Live()->seq});
   }
 
   void Add(Event event) override { Advance(std::move(event), {}); }
   void Advance(std::optional<Event> event, Position position) override {
-    stream_->progress.Begin();
-    const std::size_t bytes = event ? event->message.body.size() : 0;
-    cluster_.queue_.Push({std::move(event), std::move(position), stream_}, bytes);
+    progress_->Begin();
+    try {
+      cluster_.Submit({std::move(event), described_with_, std::move(position), progress_});
+    } catch (const Error&) {
+      progress_->Fail(std::current_exception());
+      throw;
+    }
   }
-  void Wait() override { stream_->progress.Wait(); }
-  Receipt receipt() const override { return stream_->progress.receipt(); }
+  void Wait() override { progress_->Wait(); }
+  Receipt receipt() const override { return progress_->receipt(); }
 
  private:
   Cluster& cluster_;
-  std::shared_ptr<Stream> stream_ = std::make_shared<Stream>();
+  JobKindsPtr described_with_;
+  std::shared_ptr<Progress> progress_ = std::make_shared<Progress>();
 };
 
-Cluster::Cluster(const std::filesystem::path& directory) : log_(directory), queue_(kQueueBytes) {
+Cluster::Cluster(const std::string& name, const std::filesystem::path& directory, const Options& options)
+    : log_(directory), copies_topic_(!PositionOf(kTopicPosition).empty()), queue_(kQueueBytes) {
+  if (options.kafka && !copies_topic_ && log_.last_seq() > 0) {
+    throw Error(ErrorCode::kConflict,
+                "the log of {0} was not written through Kafka; serve an empty store with --kafka, and copy the history "
+                "with `reckon replay --data OLD --cluster {0} | reckon ingest - --cluster {0}`",
+                name);
+  }
   try {
     Reload(false);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kDamaged) throw;
-    spdlog::warn("rebuilding {}: {}", directory.string(), error.what());
+    spdlog::warn("rebuilding {}: {}", name, error.what());
     Reload(true);
+  }
+  if (const TopicCursor cursor(name, [this](std::string_view key) { return PositionOf(key); });
+      !cursor.log_id().empty())
+    log_id_ = cursor.log_id();
+  if (options.kafka) {
+    replica_ = std::make_unique<Replica>(*this, name, *options.kafka, options.job_kinds);
+    return;
+  }
+  if (options.job_kinds && options.job_kinds->user_table() != kinds_->user_table()) {
+    if (copies_topic_) throw ReplicaOnly();
+    std::vector<Entry> table{
+        {EventMaker(kinds_).FromBody({.type = MessageType::JobKinds, .body = options.job_kinds->user_table()}),
+         kinds_}};
+    Commit(table);
   }
   writer_ = std::thread(&Cluster::RunWriter, this);
 }
 
 Cluster::~Cluster() {
+  replica_.reset();
   queue_.Close();
-  writer_.join();
+  if (writer_.joinable()) writer_.join();
 }
 
 std::unique_ptr<ResumableSink> Cluster::OpenSink(JobKindsPtr described_with) {
   return std::make_unique<Sink>(*this, std::move(described_with));
 }
 
-void Cluster::UseJobKinds(const JobKinds& kinds) {
-  const JobKindsPtr current = job_kinds();
-  if (kinds.user_table() == current->user_table()) return;
-  Sink sink(*this, current);
-  sink.Add(EventMaker(current).FromBody({.type = MessageType::JobKinds}, kinds.user_table()));
-  sink.Wait();
+void Cluster::Submit(Entry entry) {
+  if (replica_) return replica_->Submit(std::move(entry));
+  if (copies_topic_) throw ReplicaOnly();
+  const std::size_t bytes = entry.bytes();
+  queue_.Push(std::move(entry), bytes);
 }
 
 void Cluster::Rebuild() {
@@ -68,28 +99,38 @@ void Cluster::Rebuild() {
 }
 
 void Cluster::RunWriter() {
-  for (std::vector<Queued> batch; !(batch = queue_.TakeAll()).empty();) {
-    std::erase_if(batch, [](const Queued& queued) { return queued.stream->progress.failed(); });
+  for (std::vector<Entry> batch; !(batch = queue_.TakeAll()).empty();) {
+    std::erase_if(batch, [](const Entry& entry) { return entry.progress->failed(); });
     try {
-      const std::lock_guard lock(writer_mutex_);
-      Write(batch);
+      Commit(batch);
     } catch (const std::exception& error) {
       spdlog::error("{} could not be written: {}", Counted(batch.size(), "event"), error.what());
-      for (const Queued& queued : batch) queued.stream->progress.Fail(std::current_exception());
     }
   }
 }
 
-void Cluster::Write(std::vector<Queued>& batch) {
+void Cluster::Commit(std::vector<Entry>& batch) {
+  try {
+    const std::lock_guard lock(writer_mutex_);
+    Write(batch);
+  } catch (const std::exception&) {
+    for (const Entry& entry : batch) {
+      if (entry.progress) entry.progress->Fail(std::current_exception());
+    }
+    throw;
+  }
+}
+
+void Cluster::Write(std::vector<Entry>& batch) {
   if (!follower_) Reload(false);
   std::optional<Describer> describer;
   std::vector<Event> events;
   events.reserve(batch.size());
   Positions positions;
-  for (auto& [event, position, stream] : batch) {
+  for (auto& [event, described_with, position, progress] : batch) {
     if (!position.name.empty()) positions[position.name] = std::move(position.value);
     if (!event) continue;
-    if (stream->described_with != kinds_) {
+    if (described_with != kinds_) {
       if (!describer) describer.emplace(kinds_);
       event->description = describer->Describe(event->message);
     }
@@ -107,13 +148,13 @@ void Cluster::Write(std::vector<Queued>& batch) {
   Publish();
 
   auto placement = placements.begin();
-  for (const Queued& queued : batch) {
+  for (const Entry& entry : batch) {
     Receipt receipt{.seq = log_.last_seq()};
-    if (queued.event) {
+    if (entry.event) {
       ++(placement->record ? receipt.accepted : receipt.duplicates);
       receipt.late = placement++->late ? 1 : 0;
     }
-    queued.stream->progress.Succeed(1, receipt);
+    if (entry.progress) entry.progress->Succeed(1, receipt);
   }
 }
 
@@ -187,6 +228,24 @@ std::vector<KnownObject> Cluster::Existing(std::string_view kind, std::string_vi
       known.push_back({object->id, object->rank.version, object->facts});
   }
   return known;
+}
+
+bool Cluster::Synced() const {
+  if (!replica_) return sources_.Synced();
+  // Another replica's watcher can cover for this one's, so the log decides, once any watcher has spoken in it.
+  const std::shared_ptr<const Coverage> coverage = Live()->coverage;
+  if (coverage->in_gap.empty()) return sources_.Synced();
+  return coverage->Complete() && sources_.Find(std::string(kTopicPosition))->state == SourceState::kWatching;
+}
+
+std::string Cluster::log_id() const {
+  const std::lock_guard lock(live_mutex_);
+  return log_id_;
+}
+
+void Cluster::AdoptLogId(const std::string& id) {
+  const std::lock_guard lock(live_mutex_);
+  log_id_ = id;
 }
 
 JobKindsPtr Cluster::job_kinds() const {

@@ -15,7 +15,8 @@
 #include "replay/follower.h"
 #include "replay/past.h"
 #include "service/batch_queue.h"
-#include "service/progress.h"
+#include "service/entry.h"
+#include "service/kafka/replica.h"
 #include "store/log.h"
 
 namespace reckon {
@@ -23,15 +24,20 @@ namespace reckon {
 // Safe to use from any thread.
 class Cluster final : public WatchedLog {
  public:
+  struct Options {
+    JobKindsPtr job_kinds;               // Unless null, it becomes the table for all of history.
+    std::optional<KafkaSettings> kafka;  // If set, the log is a replica of a topic.
+  };
+
   // Opens or creates the log and catches up with it.
-  explicit Cluster(const std::filesystem::path& directory);
+  Cluster(const std::string& name, const std::filesystem::path& directory, const Options& options);
   // Writes what is queued. REQUIRES: its sinks are gone.
   ~Cluster() override;
 
   // `described_with` is the table behind the events' facts. If it is not the log's, they are described again.
   std::unique_ptr<ResumableSink> OpenSink(JobKindsPtr described_with) override;
-  // Logs `kinds` as the table for all of history, unless it is that already.
-  void UseJobKinds(const JobKinds& kinds);
+  // Appends, folds and publishes, and tells each entry's producer, also of a failure, which it then throws.
+  void Commit(std::vector<Entry>& batch);
   // Derives the facts, indexes, checkpoints and views again. Writes and past reads wait meanwhile.
   void Rebuild();
 
@@ -49,6 +55,12 @@ class Cluster final : public WatchedLog {
   Epoch EpochOf(std::string_view kind) const override { return log_.EpochOf(kind); }
   std::vector<KnownObject> Existing(std::string_view kind, std::string_view scope) override;
   SourceBoard& sources() override { return sources_; }
+  std::string watcher_name() const override { return replica_ ? replica_->watcher_name() : ""; }
+  // Whether the live views are current. Ask before Live().
+  bool Synced() const;
+  // The replicas of one topic share theirs.
+  std::string log_id() const;
+  void AdoptLogId(const std::string& id);
 
   // Hold this while reading facts, indexes or checkpoints, to keep a rebuild from changing them.
   std::shared_lock<std::shared_mutex> HoldDerived() const { return std::shared_lock(derived_mutex_); }
@@ -57,19 +69,9 @@ class Cluster final : public WatchedLog {
  private:
   class Sink;
 
-  struct Stream {
-    JobKindsPtr described_with;
-    Progress progress;
-  };
-
-  struct Queued {
-    std::optional<Event> event;
-    Position position;
-    std::shared_ptr<Stream> stream;
-  };
-
+  void Submit(Entry entry);
   void RunWriter();
-  void Write(std::vector<Queued>& batch);
+  void Write(std::vector<Entry>& batch);
   void Reload(bool rederive);
   void Publish();
 
@@ -81,12 +83,16 @@ class Cluster final : public WatchedLog {
   mutable std::mutex live_mutex_;
   mutable std::condition_variable advanced_;
   ViewsPtr live_;
+  std::string log_id_ = log_.id();
   JobKindsPtr kinds_ = JobKinds::BuiltIn();  // Changes only with `writer_mutex_` held too.
 
   std::mutex writer_mutex_;
   std::unique_ptr<Follower> follower_;  // Null after a rebuild has failed.
-  BatchQueue<Queued> queue_;
+  const bool copies_topic_;
+  // Either the writer takes from the queue, or the replica from Kafka.
+  BatchQueue<Entry> queue_;
   std::thread writer_;
+  std::unique_ptr<Replica> replica_;
 };
 
 }  // namespace reckon

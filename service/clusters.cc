@@ -1,5 +1,8 @@
 #include "service/clusters.h"
 
+#include <spdlog/spdlog.h>
+
+#include "ingest/watch/backoff.h"
 #include "model/error.h"
 #include "model/text.h"
 
@@ -8,6 +11,7 @@ namespace {
 
 // Each holds threads and files open.
 constexpr std::size_t kClustersMax = 256;
+constexpr std::chrono::seconds kFindTopicsEvery{2};
 
 }  // namespace
 
@@ -36,13 +40,42 @@ class Clusters::LazySink final : public EventSink {
   std::atomic<bool> opened_ = false;
 };
 
-Clusters::Clusters(const std::filesystem::path& root, StoreDirectory::IfMissing if_missing, JobKindsPtr job_kinds)
-    : directory_(root, if_missing), job_kinds_(std::move(job_kinds)) {
+Clusters::Clusters(const std::filesystem::path& root, StoreDirectory::IfMissing if_missing, Cluster::Options options,
+                   std::set<std::string> only)
+    : directory_(root, if_missing), options_(std::move(options)), only_(std::move(only)) {
   clusters_[std::string(kDefaultCluster)];
   for (const std::string& name : directory_.ClusterNames()) clusters_[name];
+  for (const std::string& name : only_) clusters_[name];
+  std::erase_if(clusters_, [&](const auto& entry) { return !Allows(entry.first); });
+  if (!options_.kafka) return;
+  kafka_.emplace(*options_.kafka);
+  topic_finder_ = std::jthread([this](const std::stop_token& stop) {
+    for (Duration pause{}; Pause(pause, stop); pause = kFindTopicsEvery) OpenTopics();
+  });
+}
+
+void Clusters::OpenTopics() {
+  std::vector<std::string> topics;
+  try {
+    topics = kafka_->Topics();
+  } catch (const Error&) {
+    return;  // Each replica reports an outage.
+  }
+  for (const std::string& topic : topics) {
+    const std::string name = topic.starts_with(kTopicPrefix) ? topic.substr(kTopicPrefix.size()) : "";
+    try {
+      if (!name.empty() && Allows(name)) GetOrCreate(name);
+    } catch (const Error& error) {
+      const std::lock_guard lock(mutex_);
+      if (refused_topics_.insert(topic).second) spdlog::error("{} is not read: {}", Printable(topic), error.what());
+    }
+  }
+  complete_ = true;
 }
 
 Cluster& Clusters::Get(const std::string& name) {
+  // Another replica may have made it a moment ago.
+  if (!Has(name) && kafka_ && Allows(name)) OpenTopics();
   if (Has(name)) return GetOrCreate(name);
   throw Error(ErrorCode::kNotFound, "there is no cluster {}; the clusters are {}", Quoted(name), Joined(Names(), ", "));
 }
@@ -52,6 +85,9 @@ Cluster& Clusters::GetOrCreate(const std::string& name) {
     const std::lock_guard lock(mutex_);
     const auto found = clusters_.find(name);
     if (found != clusters_.end()) return found->second.get();
+    if (!Allows(name))
+      throw Error(ErrorCode::kNotFound, "this server is limited to other clusters than {}; use another server",
+                  Quoted(name));
     if (clusters_.size() < kClustersMax) return nullptr;
     throw Error(ErrorCode::kConflict, "this store has its limit of {} clusters; use another for {}", kClustersMax,
                 Quoted(name));
@@ -59,8 +95,7 @@ Cluster& Clusters::GetOrCreate(const std::string& name) {
   if (Cluster* open = find_open()) return *open;
   const std::lock_guard opening(opening_mutex_);
   if (Cluster* open = find_open()) return *open;
-  auto cluster = std::make_unique<Cluster>(directory_.ClusterPath(name));
-  if (job_kinds_) cluster->UseJobKinds(*job_kinds_);
+  auto cluster = std::make_unique<Cluster>(name, directory_.ClusterPath(name), options_);
   const std::lock_guard lock(mutex_);
   return *(clusters_[name] = std::move(cluster));
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,13 +18,17 @@ inline constexpr std::string_view kDefaultCluster = "default";
 // Opens each cluster when it is first asked for, and keeps it open. Safe to use from any thread.
 class Clusters {
  public:
-  // `job_kinds`, unless null, becomes the table of each cluster that is opened.
-  Clusters(const std::filesystem::path& root, StoreDirectory::IfMissing if_missing, JobKindsPtr job_kinds = nullptr);
+  // `options` are for each cluster that is opened. If `only` names any, those exist and no others. With Kafka, every
+  // topic that has the prefix becomes a cluster.
+  Clusters(const std::filesystem::path& root, StoreDirectory::IfMissing if_missing, Cluster::Options options = {},
+           std::set<std::string> only = {});
 
   // Throws kNotFound, naming the clusters that there are.
   Cluster& Get(const std::string& name);
   Cluster& GetOrCreate(const std::string& name);
   std::vector<std::string> Names() const;
+  // False until Kafka, if there is one, has said which topics it has.
+  bool complete() const { return complete_; }
 
   struct Intake {
     JobKindsPtr kinds;  // Describe the events with these.
@@ -36,13 +41,21 @@ class Clusters {
   class LazySink;
 
   bool Has(const std::string& name) const;
+  bool Allows(const std::string& name) const { return only_.empty() || only_.contains(name); }
+  void OpenTopics();
 
   StoreDirectory directory_;
-  JobKindsPtr job_kinds_;
+  const Cluster::Options options_;
+  const std::set<std::string> only_;
   // Taken before `mutex_`, so that reading open clusters never waits for a log to open.
   std::mutex opening_mutex_;
   mutable std::mutex mutex_;
   std::map<std::string, std::unique_ptr<Cluster>> clusters_;  // Null until it is opened.
+
+  std::set<std::string> refused_topics_;
+  std::optional<KafkaClient> kafka_;
+  std::atomic<bool> complete_ = !options_.kafka;
+  std::jthread topic_finder_;
 };
 
 }  // namespace reckon

@@ -29,7 +29,8 @@ class Progress {
     const std::lock_guard lock(mutex_);
     receipt_ = {receipt_.accepted + more.accepted, receipt_.duplicates + more.duplicates, receipt_.late + more.late,
                 more.seq};
-    if ((open_ -= count) == 0) settled_.notify_all();
+    open_ -= count;
+    if (open_ == 0) settled_.notify_all();
   }
   void Fail(const std::exception_ptr& failure) {
     const std::lock_guard lock(mutex_);

@@ -70,8 +70,9 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
     Epoch& kind_epoch = CachedEpoch(description.kind);
     Record record = Unplaced(message, description);
     record.seq = seq + 1;
+    const Time arrived = message.sent_at == Time{} ? arrival : message.sent_at;
     // A table speaks of all history, and must not make the older events that follow it late.
-    record.time = std::max(time, message.time.value_or(record.type == MessageType::JobKinds ? time : arrival));
+    record.time = std::max(time, message.time.value_or(record.type == MessageType::JobKinds ? time : arrived));
     record.version.epoch = message.epoch.value_or(kind_epoch);
     if (!index_.Add(record, description.owner_uid, batch)) continue;
 

@@ -34,7 +34,7 @@ class Log {
   explicit Log(const std::filesystem::path& directory);
 
   // Decides each event's seq, time and epoch, and whether it is a duplicate, from the log and the event alone
-  // (`arrival` is the time of those that carry none). Stores all the records and `positions`, or none of them.
+  // (`arrival` is the time of those that have none). Stores all the records and `positions`, or none of them.
   // On return they survive power loss. After a throw they may or may not be there once the log is opened again.
   // Takes the bodies out of `events`.
   std::vector<Placement> Append(std::span<Event> events, Time arrival, const Positions& positions = {});

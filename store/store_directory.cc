@@ -35,7 +35,7 @@ void MakeFolder(const fs::path& path) {
 
 }  // namespace
 
-StoreDirectory::StoreDirectory(fs::path root, IfMissing if_missing) : root_(fs::absolute(std::move(root))) {
+StoreDirectory::StoreDirectory(const fs::path& root, IfMissing if_missing) : root_(fs::absolute(root)) {
   const bool create = if_missing == IfMissing::kCreate;
   if (create) MakeFolder(root_);
   format_file_ = FileDescriptor(::open((root_ / "format").c_str(), O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600));

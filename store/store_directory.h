@@ -20,7 +20,7 @@ class StoreDirectory {
   enum class IfMissing : std::uint8_t { kCreate, kRefuse };
 
   // A store that is in use, or of a newer format, is refused and left untouched.
-  StoreDirectory(std::filesystem::path root, IfMissing if_missing);
+  StoreDirectory(const std::filesystem::path& root, IfMissing if_missing);
 
   std::vector<std::string> ClusterNames() const;
   // Makes the folder if it is missing. Throws kBadInput for a name that no cluster can have.

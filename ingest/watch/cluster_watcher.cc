@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view kDiscovery = "discovery";
 constexpr std::chrono::seconds kDiscoveryEvery{5};
 // An API server that is starting can leave CRDs out for a moment.
-constexpr int kRoundsUntilRemoved = 3;
+constexpr int kRoundsInDoubt = 3;
 
 // These explain a wait, and no view needs them.
 constexpr auto kExplainingKinds = std::to_array<const char*>(
@@ -29,7 +29,7 @@ ClusterWatcher::ClusterWatcher(WatchedLog& log, WatchPlan plan)
     : plan_(std::move(plan)),
       session_(plan_.access),
       context_{log, session_, plan_.cluster, plan_.timeout},
-      discovery_(context_, {.name = std::string(kDiscovery)}, CrashTime(log)),
+      discovery_(log, plan_.cluster, {.name = std::string(kDiscovery)}, CrashTime(log)),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 void ClusterWatcher::Run(const std::stop_token& stop) {
@@ -38,6 +38,7 @@ void ClusterWatcher::Run(const std::stop_token& stop) {
   WantCore(core);
   Add(core);
   Backoff backoff;
+  int failures = 0;
   const Duration interval = std::min<Duration>(kDiscoveryEvery, plan_.timeout);
   for (Duration pause{}; Pause(pause, stop);) {
     WantedByName wanted = core;
@@ -47,19 +48,21 @@ void ClusterWatcher::Run(const std::stop_token& stop) {
       Add(wanted);
       discovery_.NoteContact({});
       if (RetireOthers(wanted, unserved)) discovery_.Regain();
+      failures = 0;
       backoff.Reset();
       pause = interval;
     } catch (const std::exception& failure) {
       if (stop.stop_requested()) break;
       Add(wanted);
-      // Once the kinds are known, the sources speak for themselves.
-      if (!discovery_.status().has_been_current) discovery_.Lose(SourceState::kRetrying, failure.what());
+      // Once the kinds are known, one failure hides nothing yet.
+      if (++failures >= kRoundsInDoubt || !discovery_.status().has_been_current)
+        discovery_.Lose(SourceState::kRetrying, failure.what());
       const auto* refusal = dynamic_cast<const KubeError*>(&failure);
       pause =
           std::min(backoff.Next(), interval) + (refusal == nullptr ? std::chrono::seconds(0) : refusal->retry_after());
     }
   }
-  discovery_.Lose(SourceState::kRetrying, "reckon is stopping");
+  discovery_.Lose(SourceState::kRetrying, "");
   for (const auto& [name, source] : sources_) source->BeginToStop();
 }
 
@@ -85,10 +88,17 @@ void ClusterWatcher::WantCore(WantedByName& wanted) const {
 std::set<std::string> ClusterWatcher::WantDiscovered(KubeClient& client, WantedByName& wanted) {
   Discovery discovery(client);
   std::set<std::string> unserved;
+  std::exception_ptr unanswered;
   const auto look_for = [&](const std::string& name, bool essential) {
-    const auto resource = discovery.Find(name);
-    if (resource) Want(*resource, essential, wanted);
-    if (!resource) unserved.insert(name);
+    try {
+      const auto resource = discovery.Find(name);
+      if (resource) Want(*resource, essential, wanted);
+      if (!resource) unserved.insert(name);
+    } catch (const KubeError& error) {
+      // One group that fails must not hide the others.
+      if (error.http_status() < 500) throw;
+      unanswered = std::current_exception();
+    }
   };
   for (const std::string& kind : context_.log.job_kinds()->KindsToWatch()) look_for(kind, true);
   for (const std::string& name : plan_.resources) {
@@ -97,12 +107,14 @@ std::set<std::string> ClusterWatcher::WantDiscovered(KubeClient& client, WantedB
       unserved_resources_.erase(name);
     } else if (!unserved_resources_.contains(name)) {
       auto& health = unserved_resources_[name] = std::make_unique<SourceHealth>(
-          context_, SourceStatus{.name = "--watch " + Printable(name), .state = SourceState::kNotServed});
+          context_.log, plan_.cluster,
+          SourceStatus{.name = "--watch " + Printable(name), .state = SourceState::kNotServed});
       health->Lose(SourceState::kNotServed,
                    "the cluster serves no such resource that can be watched; see `kubectl api-resources`");
     }
   }
   for (const char* kind : kExplainingKinds) look_for(kind, false);
+  if (unanswered) std::rethrow_exception(unanswered);
   return unserved;
 }
 
@@ -121,13 +133,19 @@ void ClusterWatcher::Add(const WantedByName& wanted) {
 bool ClusterWatcher::RetireOthers(const WantedByName& wanted, const std::set<std::string>& unserved) {
   std::set<std::string> others;
   const ViewsPtr views = context_.log.Live();
-  for (const auto& [name, watchers] : views->coverage->in_gap) others.insert(name);
+  const auto is_unserved = [&](const std::string& name) { return unserved.contains(name.substr(0, name.find('/'))); };
+  for (const auto& [name, watchers] : views->coverage->in_gap) {
+    // Under Kafka, this store's earlier runs had other names.
+    const bool ours =
+        watchers.contains(context_.log.watcher_name()) || (is_unserved(name) && !context_.log.PositionOf(name).empty());
+    if (ours && !context_.log.sources().Find(name)) others.insert(name);
+  }
   for (const auto& [name, source] : sources_) others.insert(name);
-  std::erase_if(others, [&](const std::string& name) { return name == kDiscovery || wanted.contains(name); });
+  std::erase_if(others, [&](const std::string& name) { return wanted.contains(name); });
   std::erase_if(rounds_unserved_, [&](const auto& entry) { return !others.contains(entry.first); });
   for (const std::string& name : others) {
-    const bool removed = sources_.contains(name) || unserved.contains(name.substr(0, name.find('/')));
-    if (removed && ++rounds_unserved_[name] < kRoundsUntilRemoved) continue;
+    const bool removed = sources_.contains(name) || is_unserved(name);
+    if (removed && ++rounds_unserved_[name] < kRoundsInDoubt) continue;
     sources_.erase(name);
     if (removed) LogDisappearance(name);
     RetireSource(context_.log, name, removed ? "the cluster no longer serves it" : "it is no longer watched");
@@ -136,7 +154,8 @@ bool ClusterWatcher::RetireOthers(const WantedByName& wanted, const std::set<std
   return rounds_unserved_.empty();
 }
 
-// A CRD takes its objects with it, and their deletions may have been missed.
+// A CRD takes its objects with it, and their deletions may have been missed. If they do come back, the
+// position makes the source list, find them contradicting this, and start an epoch.
 void ClusterWatcher::LogDisappearance(const std::string& source) {
   const auto resume = ResumePoint::Parse(context_.log.PositionOf(source));
   if (!resume) return;
@@ -149,7 +168,8 @@ void ClusterWatcher::LogDisappearance(const std::string& source) {
   }
   const JobKindsPtr kinds = context_.log.job_kinds();
   const auto sink = context_.log.OpenSink(kinds);
-  sink->Advance(EventMaker(kinds).FromListEnd({.type = MessageType::List}, empty), {source, ""});
+  sink->Advance(EventMaker(kinds).FromListEnd({.type = MessageType::List}, empty),
+                {source, ResumePoint{{resume->version.epoch, empty.version}, resume->api_version}.ToString()});
   sink->Wait();
 }
 

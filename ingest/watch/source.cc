@@ -19,6 +19,7 @@ constexpr std::chrono::hours kAuditEvery{1};
 // listing.
 constexpr int kAuditSpacing = 20;
 constexpr std::chrono::milliseconds kSecondOpinionAfter{500};
+constexpr int kFruitlessWatchesMax = 3;
 constexpr seconds kForbiddenPause{5};
 constexpr std::size_t kPageItemsMax = 32'000;
 
@@ -46,6 +47,11 @@ class Memory {
                                     : item.resource_version <= complete_to_;
   }
 
+  bool Holds(const Description& item) const {
+    const auto known = versions_.find(item.uid);
+    return known != versions_.end() && known->second == Version{epoch_, item.resource_version};
+  }
+
  private:
   Epoch epoch_;
   std::optional<ResourceVersion> complete_to_;
@@ -68,14 +74,15 @@ std::string RuleToAdd(const Collection& collection) {
 
 std::optional<ResumePoint> ResumePoint::Parse(const std::string& position) {
   const std::vector<std::string_view> fields = Split(position, ' ');
-  if (fields.size() < 3) return std::nullopt;
+  if (fields.size() < 4) return std::nullopt;
   return ResumePoint{
       {ParseNumber<Epoch>(fields[0]).value_or(0), ResourceVersion::Parse(fields[1]).value_or(ResourceVersion{})},
-      std::string(fields[2])};
+      std::string(fields[2]),
+      ParseNumber<std::uint64_t>(fields[3]).value_or(0)};
 }
 
 std::string ResumePoint::ToString() const {
-  return fmt::format("{} {} {}", version.epoch, version.resource_version.ToString(), api_version);
+  return fmt::format("{} {} {} {}", version.epoch, version.resource_version.ToString(), api_version, server);
 }
 
 class Source::Attempt {
@@ -89,6 +96,7 @@ class Source::Attempt {
     const auto resume = ResumePoint::Parse(log_.PositionOf(collection_.Name()));
     epoch_ = log_.EpochOf(kind_);
     if (resume && resume->version.epoch == epoch_) at_ = resume->version.resource_version;
+    if (resume && resume->server != server_) source_.must_list_ = true;
   }
 
   ~Attempt() {
@@ -117,7 +125,7 @@ class Source::Attempt {
                                        : audit_wanted_ ? std::min<Duration>(kRoundBeforeAudit, context_.timeout)
                                                        : context_.timeout);
       Probe();
-      if (catch_up_to && events > 0 && at_ < catch_up_to) continue;
+      if (fruitless_watches_ > 0 || (catch_up_to && events > 0 && at_ < catch_up_to)) continue;
       BecomeCurrent();
       if (catch_up_to) {
         catch_up_to.reset();
@@ -136,8 +144,9 @@ class Source::Attempt {
 
   void Store(std::optional<Event> event, ResourceVersion version) {
     at_ = std::max(version, at_.value_or(version));
-    sink_->Advance(std::move(event),
-                   {collection_.Name(), ResumePoint{{epoch_, *at_}, collection_.resource.api_version}.ToString()});
+    sink_->Advance(
+        std::move(event),
+        {collection_.Name(), ResumePoint{{epoch_, *at_}, collection_.resource.api_version, server_}.ToString()});
     source_.health_.NoteContact({epoch_, *at_});
   }
 
@@ -162,7 +171,7 @@ class Source::Attempt {
     if (memory != nullptr && memory->Contradicts(listing.version())) return std::nullopt;
     while (auto item = listing.Next()) {
       if (memory != nullptr && memory->Contradicts(item->description)) return std::nullopt;
-      sink.Add(std::move(*item));
+      if (memory == nullptr || !memory->Holds(item->description)) sink.Add(std::move(*item));
     }
     ListEnd end = listing.end();
     // A list of one name cannot speak for its neighbours, and at version 0 it removes none.
@@ -183,7 +192,7 @@ class Source::Attempt {
     if (!listed) {
       if (stop_.stop_requested()) throw Error(ErrorCode::kUnavailable, "stopped");
       source_.health_.Lose(SourceState::kListing,
-                           fmt::format("the cluster's storage went back in time; starting epoch {}", ++epoch_));
+                           fmt::format("the cluster was restored, or is another one; starting epoch {}", ++epoch_));
       listed = List(client_, *sink_, MessageType::Reset, nullptr);
       WarnOtherNamespaces();
     }
@@ -216,8 +225,12 @@ class Source::Attempt {
     client_.Stream(collection_.Path(query), read, length + context_.quiet_max() - context_.timeout);
     splitter.Finish();
     source_.health_.NoteContact({epoch_, *at_});
-    // Something that ends every watch at once must not be asked in a tight loop.
-    if (events == 0) Pause(kCatchUpRound - (std::chrono::steady_clock::now() - started), stop_);
+    const bool fruitless = events == 0 && std::chrono::steady_clock::now() - started < length / 2;
+    fruitless_watches_ = fruitless ? fruitless_watches_ + 1 : 0;
+    if (fruitless_watches_ == kFruitlessWatchesMax) {
+      source_.must_list_ = true;
+      throw Error(ErrorCode::kUnavailable, "every watch is closed at once; check the proxies before the API server");
+    }
     return events;
   }
 
@@ -270,6 +283,7 @@ class Source::Attempt {
   WatchedLog& log_;
   const Collection& collection_;
   const std::string kind_ = collection_.resource.kind();
+  const std::uint64_t server_ = StableHash(context_.session.server());
   const std::stop_token stop_;
   const JobKindsPtr kinds_ = log_.job_kinds();
   const std::unique_ptr<ResumableSink> sink_ = log_.OpenSink(kinds_);
@@ -277,6 +291,7 @@ class Source::Attempt {
   KubeClient client_ = NewClient();
   Epoch epoch_ = 0;
   std::optional<ResourceVersion> at_;
+  int fruitless_watches_ = 0;
   bool audit_wanted_ = false;
   std::atomic<bool> over_ = false;
   std::atomic<bool> contradicted_ = false;
@@ -286,7 +301,7 @@ class Source::Attempt {
 Source::Source(const WatchContext& context, Collection collection, bool essential)
     : context_(context),
       collection_(std::move(collection)),
-      health_(context,
+      health_(context.log, context.cluster,
               {collection_.Name(), collection_.resource.kind(), collection_.scope, collection_.only_name, essential}) {}
 
 void Source::Start() {

@@ -12,10 +12,23 @@
 
 namespace reckon {
 
+// What the sources of one cluster share.
+struct WatchContext {
+  WatchedLog& log;
+  KubeSession& session;
+  std::string cluster;
+  Duration timeout;  // Of one watch request.
+
+  // How long any request may be silent.
+  Duration quiet_max() const { return timeout + std::max<Duration>(timeout / 3, std::chrono::seconds(2)); }
+};
+
 // Where a source resumes: the log has every change of its collection up to `version`.
 struct ResumePoint {
   Version version;
   std::string api_version;
+  // A hash of the server that it holds for. At any other, the source lists first.
+  std::uint64_t server = 0;
 
   // Nothing for an empty position.
   static std::optional<ResumePoint> Parse(const std::string& position);

@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,11 +14,11 @@
 
 namespace reckon {
 
-enum class SourceState : std::uint8_t { kListing, kWatching, kRetrying, kForbidden, kNotServed };
+enum class SourceState : std::uint8_t { kListing, kWatching, kRetrying, kForbidden, kNotServed, kStopped };
 
 inline std::string_view StateName(SourceState state) {
   constexpr auto kNames =
-      std::to_array<std::string_view>({"Listing", "Watching", "Retrying", "Forbidden", "NotServed"});
+      std::to_array<std::string_view>({"Listing", "Watching", "Retrying", "Forbidden", "NotServed", "Stopped"});
   return kNames.at(static_cast<std::size_t>(state));
 }
 
@@ -36,6 +37,11 @@ struct SourceStatus {
   std::string message;
   bool has_been_current = false;
 
+  // Of a Kafka topic.
+  std::optional<std::int64_t> offset;
+  std::optional<std::uint64_t> set_aside;
+  std::string last_set_aside;
+
   bool excused() const { return state == SourceState::kNotServed || (state == SourceState::kForbidden && !essential); }
 };
 
@@ -49,6 +55,11 @@ class SourceBoard {
     const std::lock_guard lock(mutex_);
     change(sources_[name]);
     return sources_[name];
+  }
+
+  std::optional<SourceStatus> Find(const std::string& name) const {
+    const std::lock_guard lock(mutex_);
+    return sources_.contains(name) ? std::optional(sources_.at(name)) : std::nullopt;
   }
 
   void Remove(const std::string& name) {

@@ -3,38 +3,33 @@
 #include <spdlog/spdlog.h>
 
 #include "ingest/object_events.h"
-#include "model/json_writer.h"
+#include "model/error.h"
 
 namespace reckon {
 namespace {
 
-void LogGap(WatchedLog& log, const std::string& source, bool open, bool retired, Time began,
-            const std::string& reason) {
-  // Sorted, as reading this line back would leave it.
-  std::string body;
-  JsonWriter json(body);
-  json.BeginObject().Member("open", open).MemberOrNull("reason", reason).Member("retired", retired);
-  json.Member("since", began).Member("source", source).EndObject();
+void LogGap(WatchedLog& log, GapNote note) {
+  note.watcher = log.watcher_name();
   const JobKindsPtr kinds = log.job_kinds();
   const auto sink = log.OpenSink(kinds);
-  sink->Add(EventMaker(kinds).FromBody({.type = MessageType::Gap, .time = Now()}, std::move(body)));
+  sink->Add(EventMaker(kinds).FromBody(note.AsMessage(Now())));
   sink->Wait();
 }
 
 }  // namespace
 
-SourceHealth::SourceHealth(const WatchContext& context, SourceStatus status, Time began)
-    : context_(context), name_(status.name), unlogged_began_(began) {
+SourceHealth::SourceHealth(WatchedLog& log, std::string cluster, SourceStatus status, Time began)
+    : log_(log), cluster_(std::move(cluster)), name_(status.name), unlogged_began_(began) {
   status.since = began == Time{} ? Now() : began;
-  Log(context_.log.sources().Update(name_, [&](SourceStatus& posted) { posted = status; }));
+  Log(log_.sources().Update(name_, [&](SourceStatus& posted) { posted = status; }));
 }
 
-SourceHealth::~SourceHealth() { context_.log.sources().Remove(name_); }
+SourceHealth::~SourceHealth() { log_.sources().Remove(name_); }
 
 void SourceHealth::Lose(SourceState state, const std::string& message, Time began) {
-  if (status().message != message && !message.empty()) spdlog::warn("{}: {}: {}", context_.cluster, name_, message);
-  if (logged_ == Logged::kClosed && unlogged_began_ == Time{}) unlogged_began_ = began;
-  Log(context_.log.sources().Update(name_, [&](SourceStatus& status) {
+  if (status().message != message && !message.empty()) spdlog::warn("{}: {}: {}", cluster_, name_, message);
+  if (status().state == SourceState::kWatching && unlogged_began_ == Time{}) unlogged_began_ = began;
+  Log(log_.sources().Update(name_, [&](SourceStatus& status) {
     if (status.state == SourceState::kWatching) status.since = began == Time{} ? Now() : began;
     status.state = state;
     if (!message.empty()) status.message = message;
@@ -44,46 +39,45 @@ void SourceHealth::Lose(SourceState state, const std::string& message, Time bega
 void SourceHealth::Regain() {
   SourceStatus regained = status();
   if (regained.state != SourceState::kWatching) {
-    spdlog::info("{}: {}: watching", context_.cluster, name_);
+    spdlog::info("{}: {}: watching", cluster_, name_);
     regained.since = Now();
   }
   regained.state = SourceState::kWatching;
   regained.message.clear();
   regained.has_been_current = true;
   Log(regained);
-  context_.log.sources().Update(name_, [&](SourceStatus& status) { status = regained; });
+  log_.sources().Update(name_, [&](SourceStatus& status) { status = regained; });
 }
 
 void SourceHealth::NoteContact(const Version& version) {
-  context_.log.sources().Update(name_, [&](SourceStatus& status) {
+  log_.sources().Update(name_, [&](SourceStatus& status) {
     status.last_contact = Now();
     status.version = version;
   });
 }
 
-SourceStatus SourceHealth::status() const {
-  return context_.log.sources().Update(name_, [](const SourceStatus& /*unchanged*/) {});
-}
+SourceStatus SourceHealth::status() const { return log_.sources().Find(name_).value(); }
 
+// It compares with the log itself, because another replica may have taken this one for dead.
 void SourceHealth::Log(const SourceStatus& status) {
-  const Logged unless_excused = status.state == SourceState::kWatching ? Logged::kClosed : Logged::kOpen;
-  const Logged wanted = status.excused() ? Logged::kRetired : unless_excused;
-  if (wanted == logged_) return;
+  const auto logged = [&] { return log_.Live()->coverage->InGap(name_, log_.watcher_name()); };
+  const bool open = status.state != SourceState::kWatching;
+  const bool was_closed = logged() == false;
   try {
     // A gap that came and went while the log could not be written still belongs in it.
-    if (wanted == Logged::kOpen || unlogged_began_ != Time{})
-      LogGap(context_.log, name_, true, false, unlogged_began_, status.message);
+    if (unlogged_began_ != Time{})
+      LogGap(log_, {.source = name_, .open = true, .since = unlogged_began_, .reason = status.message});
     unlogged_began_ = {};
-    if (wanted != Logged::kOpen) LogGap(context_.log, name_, false, wanted == Logged::kRetired, {}, status.message);
-    logged_ = wanted;
+    if (status.excused() ? logged().has_value() : logged() != open) {
+      LogGap(log_, {.source = name_, .open = open, .retired = status.excused(), .reason = status.message});
+    }
   } catch (const Error&) {
-    if (logged_ == Logged::kClosed && unlogged_began_ == Time{}) unlogged_began_ = Now();
-    logged_ = Logged::kNothing;
+    if (open && was_closed && unlogged_began_ == Time{}) unlogged_began_ = Now();
   }
 }
 
 void RetireSource(WatchedLog& log, const std::string& source, const std::string& reason) {
-  LogGap(log, source, false, true, {}, reason);
+  LogGap(log, {.source = source, .retired = true, .reason = reason});
 }
 
 }  // namespace reckon

@@ -4,27 +4,15 @@
 #include <optional>
 #include <string>
 
-#include "client/kube_client.h"
 #include "ingest/watch/watched_log.h"
 
 namespace reckon {
-
-// What the sources of one cluster share.
-struct WatchContext {
-  WatchedLog& log;
-  KubeSession& session;
-  std::string cluster;
-  Duration timeout;  // Of one watch request.
-
-  // How long any request may be silent.
-  Duration quiet_max() const { return timeout + std::max<Duration>(timeout / 3, std::chrono::seconds(2)); }
-};
 
 // On the board for as long as it lives. A gap that cannot be written is written with the next change. One thread only.
 class SourceHealth {
  public:
   // It starts in a gap. `began` is as for Lose().
-  SourceHealth(const WatchContext& context, SourceStatus status, Time began = {});
+  SourceHealth(WatchedLog& log, std::string cluster, SourceStatus status, Time began = {});
   ~SourceHealth();
 
   // `began` is when the gap did, if that was a while before it was noticed.
@@ -35,13 +23,11 @@ class SourceHealth {
   SourceStatus status() const;
 
  private:
-  enum class Logged : std::uint8_t { kNothing, kOpen, kClosed, kRetired };
-
   void Log(const SourceStatus& status);
 
-  const WatchContext& context_;
+  WatchedLog& log_;
+  std::string cluster_;
   std::string name_;
-  Logged logged_ = Logged::kNothing;
   Time unlogged_began_;
 };
 

@@ -38,6 +38,8 @@ class WatchedLog {
   // The objects of `kind` that exist now in the namespace `scope`, or in all if that is empty.
   virtual std::vector<KnownObject> Existing(std::string_view kind, std::string_view scope) = 0;
   virtual ViewsPtr Live() const = 0;
+  // What this process calls itself in the gaps that it logs.
+  virtual std::string watcher_name() const = 0;
   virtual SourceBoard& sources() = 0;
 };
 

@@ -15,6 +15,11 @@ inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7420";
 struct ServeOptions {
   std::string listen{kDefaultAddress};
   WatchFlags watch;
+  std::string kafka_brokers;
+  std::string kafka_config_file;
+  std::vector<std::string> only_clusters;
+  std::vector<std::string> source_topics;
+  std::string source_brokers;
 };
 
 struct IngestOptions {
@@ -48,7 +53,7 @@ struct ReplayOptions {
 };
 
 // Both return on SIGINT or SIGTERM. `program` is how the user started reckon.
-void RunServe(const Target& target, const ServeOptions& options);
+void RunServe(Target target, const ServeOptions& options);
 void RunDemo(const std::string& program, const std::string& listen);
 
 void RunIngest(const Target& target, const IngestOptions& options);

@@ -34,7 +34,7 @@ void RunGet(ReckonApi& api, const GetOptions& options) {
   JsonParser parser;
   const Json reply = parser.Parse(text);
   if (!reply["synced"].Bool())
-    fmt::print(stderr, "warning: a source was cut off, so this may be out of date; see `reckon status`\n");
+    fmt::print(stderr, "warning: a source was not being watched then, so this may be out of date\n");
   if (options.view == "cluster" || !reply["items"].Items().empty()) {
     return Print(
         ViewTable(options.view, reply, {options.output == "wide", options.scope.empty(), AgesCountFrom(at, reply)}));
@@ -44,7 +44,8 @@ void RunGet(ReckonApi& api, const GetOptions& options) {
                 "none of the {} at seq {} is named {}; leave out the name to list them, or look back with --at",
                 options.view, reply["seq"].Scalar(), Quoted(options.name));
   }
-  fmt::print(stderr, "No {} at seq {}.\n", options.view, reply["seq"].Scalar());
+  fmt::print(stderr, "No {} at seq {}.{}\n", options.view, reply["seq"].Scalar(),
+             options.job.empty() ? "" : " --job takes a UID, which `get jobs -o wide` shows.");
 }
 
 }  // namespace reckon

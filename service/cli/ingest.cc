@@ -85,6 +85,9 @@ std::optional<Event> TakeEarliest(std::list<Input>& inputs) {
 }  // namespace
 
 void RunIngest(const Target& target, const IngestOptions& options) {
+  for (const std::string& path : options.files) {
+    if (path != "-" && !std::filesystem::exists(path)) FileDescriptor::OpenToRead(path);
+  }
   Session session(target, StoreDirectory::IfMissing::kCreate);
   // A server makes its own facts. Reading here all the same gives errors their file and line, and keeps Secrets here.
   const auto [kinds, sink] = session.clusters() != nullptr

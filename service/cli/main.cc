@@ -132,6 +132,22 @@ class CommandLine {
         ->delimiter(',');
   }
 
+  void AddKafka(CLI::App& serve) {
+    serve
+        .add_option("--kafka", serve_.kafka_brokers, "Share the log through these brokers, and be one of its replicas")
+        ->type_name("BROKERS");
+    serve.add_option("--kafka-config", serve_.kafka_config_file, "librdkafka properties, such as for TLS or SASL")
+        ->type_name("FILE");
+    serve.add_option("--only-cluster", serve_.only_clusters, "Serve no other clusters than these")
+        ->type_name("NAME")
+        ->delimiter(',');
+    auto* source = serve.add_option("--kafka-source", serve_.source_topics, "Read JSON watch events from this topic")
+                       ->type_name("TOPIC");
+    serve.add_option("--kafka-source-brokers", serve_.source_brokers, "Where that topic is, if not at --kafka")
+        ->type_name("BROKERS")
+        ->needs(source);
+  }
+
   void AddServing() {
     CLI::App& demo = Command("demo", "Show a recorded cluster and five known incidents, and serve them",
                              [this] { RunDemo(program_, serve_.listen); });
@@ -139,6 +155,9 @@ class CommandLine {
       if (target_.data.empty()) throw CLI::RequiredError("--data");
       if (!serve_.watch.NamesCluster() && !(serve_.watch.namespaces.empty() && serve_.watch.resources.empty())) {
         throw CLI::ValidationError("--namespace and --watch need --kubeconfig, --context or --in-cluster");
+      }
+      if (!serve_.source_topics.empty() && serve_.kafka_brokers.empty() && serve_.source_brokers.empty()) {
+        throw CLI::ValidationError("--kafka-source needs --kafka or --kafka-source-brokers");
       }
       RunServe(target_, serve_);
     });
@@ -148,6 +167,7 @@ class CommandLine {
           ->capture_default_str();
     }
     AddJobKinds(serve);
+    AddKafka(serve);
     WatchFlags& watch = serve_.watch;
     AddClusterAccess(serve);
     serve.add_option("--watch", watch.resources, "Another resource to log, named as for kubectl")
@@ -178,8 +198,14 @@ class CommandLine {
   }
 
   void AddGet() {
-    CLI::App& get =
-        ApiCommand("get", "Show a view, now or at a past point", [this](ReckonApi& api) { RunGet(api, get_); });
+    CLI::App& get = ApiCommand("get", "Show a view, now or at a past point", [this](ReckonApi& api) {
+      try {
+        RunGet(api, get_);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kBadInput) throw;
+        throw CLI::ValidationError(error.what());
+      }
+    });
     get.add_option("VIEW", get_.view, "cluster, nodes, tasks, jobs, queues or findings")
         ->required()
         ->transform(CLI::Validator(NameView, ""));

@@ -59,6 +59,8 @@ void RunReplay(ReckonApi& api, const ReplayOptions& options) {
   api.Call({.path = "/v1/events",
             .parameters = {{"from", from}, {"to", to}, {"follow", options.follow ? "true" : ""}},
             .stream = Print});
+  if (options.follow && to.empty())
+    throw Error(ErrorCode::kUnavailable, "the server has stopped; to go on, give the last seq printed as --from");
 }
 
 }  // namespace reckon

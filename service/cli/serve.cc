@@ -6,6 +6,7 @@
 #include "service/cli/commands.h"
 #include "service/http/api.h"
 #include "service/http/server.h"
+#include "service/kafka/topic_source.h"
 
 namespace reckon {
 namespace {
@@ -20,15 +21,23 @@ void RaiseOpenFileLimit() {
 
 }  // namespace
 
-void RunServe(const Target& target, const ServeOptions& options) {
+void RunServe(Target target, const ServeOptions& options) {
   const StopSignal stop;
   RaiseOpenFileLimit();
   std::vector<WatchPlan> plans = PlanWatches(options.watch, target.cluster);
+  KafkaSettings kafka{options.kafka_brokers};
+  if (!options.kafka_config_file.empty()) kafka.properties = LoadKafkaProperties(options.kafka_config_file);
+  if (!kafka.brokers.empty()) target.kafka = kafka;
+  target.only_clusters = {options.only_clusters.begin(), options.only_clusters.end()};
   Session session(target, StoreDirectory::IfMissing::kCreate);
   Clusters& clusters = *session.clusters();
   for (const std::string& name : clusters.Names())
     spdlog::info("cluster {} is at seq {}", name, clusters.Get(name).Live()->seq);
   HttpServer server(options.listen);
+  if (!options.source_brokers.empty()) kafka.brokers = options.source_brokers;
+  std::list<TopicSource> topics;
+  for (const std::string& topic : options.source_topics)
+    topics.emplace_back(clusters.GetOrCreate(target.cluster), target.cluster, kafka, topic);
   std::list<ClusterWatcher> watchers;
   for (WatchPlan& plan : plans) watchers.emplace_back(clusters.GetOrCreate(plan.cluster), std::move(plan));
   server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, request, reply); });

@@ -14,7 +14,8 @@ Session::Session(const Target& target, StoreDirectory::IfMissing if_missing) {
     return;
   }
   JobKindsPtr kinds = target.job_kinds_file.empty() ? nullptr : LoadJobKinds(target.job_kinds_file);
-  clusters_ = std::make_unique<Clusters>(target.data, if_missing, std::move(kinds));
+  clusters_ = std::make_unique<Clusters>(target.data, if_missing, Cluster::Options{std::move(kinds), target.kafka},
+                                         target.only_clusters);
   api_ = std::make_unique<LocalApi>(*clusters_, target.cluster);
 }
 

@@ -16,6 +16,8 @@ struct Target {
   std::string data;  // If set, the command works on this store and needs no server.
   std::string cluster{kDefaultCluster};
   std::string job_kinds_file;
+  std::optional<KafkaSettings> kafka;
+  std::set<std::string> only_clusters;
 };
 
 class Session {

@@ -5,6 +5,14 @@
 #include "service/cli/table.h"
 
 namespace reckon {
+namespace {
+
+std::string Remark(const Json& source) {
+  if (source["message"] || source["setAside"].Int() <= 0) return source["message"].Scalar();
+  return fmt::format("{} set aside; {}", source["setAside"].Scalar(), source["lastSetAside"].Scalar());
+}
+
+}  // namespace
 
 void RunStatus(ReckonApi& api, const std::string& at, const std::string& output) {
   const std::string text = api.Call({.path = "/v1/status", .parameters = {{"at", Zoned(at)}}});
@@ -29,7 +37,7 @@ void RunStatus(ReckonApi& api, const std::string& at, const std::string& output)
   for (const Json& source : status["sources"].Items()) {
     sources.AddRow({source["name"].Scalar(), source["state"].Scalar(),
                     FormatAge(std::chrono::seconds(source["lagSeconds"].Int().value_or(0))),
-                    source["resourceVersion"].Scalar(), source["message"].Scalar()});
+                    source[source["offset"] ? "offset" : "resourceVersion"].Scalar(), Remark(source)});
   }
   Print('\n' + sources.ToString());
 }

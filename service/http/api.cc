@@ -83,7 +83,7 @@ Moment ChooseMoment(const Call& call, const std::optional<Point>& at) {
   AwaitMinSeq(call, cluster);
   if (!at) {
     // Asked first: a source is current only once its events are in the views.
-    const bool synced = cluster.sources().Synced();
+    const bool synced = cluster.Synced();
     ViewsPtr live = cluster.Live();
     const Time now = std::max(Now(), live->time);
     return {std::move(live), now, synced};
@@ -95,7 +95,7 @@ Moment ChooseMoment(const Call& call, const std::optional<Point>& at) {
 
 JsonWriter BeginReply(const Call& call, const Moment& moment) {
   JsonWriter json(call.reply.body);
-  json.BeginObject().Member("logId", call.cluster().log().id()).Member("seq", moment.views->seq);
+  json.BeginObject().Member("logId", call.cluster().log_id()).Member("seq", moment.views->seq);
   json.Member("time", moment.views->time).Member("synced", moment.synced);
   return json;
 }

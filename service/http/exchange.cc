@@ -12,9 +12,8 @@ constexpr std::size_t kFlushBytes = 262'144;
 
 template <typename Parse>
 auto Parsed(std::string_view name, const std::string& text, std::string_view form, const Parse& parse) {
-  decltype(parse(text)) value;
-  if (!text.empty() && !(value = parse(text)))
-    throw Error(ErrorCode::kBadInput, "{} is {}, but must be {}", name, Quoted(text), form);
+  auto value = parse(text);
+  if (!text.empty() && !value) throw Error(ErrorCode::kBadInput, "{} is {}, but must be {}", name, Quoted(text), form);
   return value;
 }
 

@@ -16,6 +16,8 @@ void WriteSource(const SourceStatus& source, JsonWriter& json) {
   json.Member("state", StateName(source.state)).Member("since", source.since);
   json.Member("lagSeconds", current ? 0 : std::chrono::floor<std::chrono::seconds>(Now() - source.since).count());
   json.Member("lastContact", source.last_contact).Member("epoch", source.version.epoch);
+  if (source.offset) json.Member("offset", *source.offset);
+  if (source.set_aside) json.Member("setAside", *source.set_aside).MemberOrNull("lastSetAside", source.last_set_aside);
   json.Member("resourceVersion", source.version.resource_version.ToString())
       .MemberOrNull("message", source.message)
       .EndObject();
@@ -51,6 +53,8 @@ void GetHealth(const Call& call) { JsonWriter(call.reply.body).BeginObject().Mem
 
 // A cluster that cannot be reached must not take the others out of service.
 void GetReadiness(const Call& call) {
+  if (!call.clusters.complete())
+    throw Error(ErrorCode::kUnavailable, "Kafka has not answered yet; see `reckon status`");
   const bool one = !call.request.Text("cluster").empty();
   std::vector<std::string> waiting;
   bool any_listed = false;
@@ -62,7 +66,7 @@ void GetReadiness(const Call& call) {
     if (readiness == Readiness::kUnderWay || readiness == Readiness::kFailing) waiting.push_back(name);
   }
   if (waiting.empty() || (any_listed && !any_under_way)) return GetHealth(call);
-  throw Error(ErrorCode::kUnavailable, "the first lists of {} have not finished; see `reckon status`",
+  throw Error(ErrorCode::kUnavailable, "the sources of {} have not caught up; see `reckon status`",
               Joined(waiting, ", "));
 }
 

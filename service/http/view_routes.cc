@@ -74,7 +74,7 @@ void ListRows(const Call& call, const SelectRows& select) {
   if (const std::string token = request.Text("continue"); token.empty()) {
     moment = ChooseMoment(call, request.PointAt("at"));
   } else {
-    Bookmark bookmark = Decode(token, cluster.log().id());
+    Bookmark bookmark = Decode(token, cluster.log_id());
     moment = {cluster.At(cluster.Resolve(bookmark.seq)), bookmark.now, bookmark.synced};
     filter.from = std::move(bookmark.key);
   }
@@ -96,7 +96,7 @@ void ListRows(const Call& call, const SelectRows& select) {
   json.EndArray();
   if (next_key) {
     cluster.Keep(moment.views);
-    json.Member("continue", Encode({moment.views->seq, moment.now, moment.synced, *next_key}, cluster.log().id()));
+    json.Member("continue", Encode({moment.views->seq, moment.now, moment.synced, *next_key}, cluster.log_id()));
   }
   json.EndObject();
 }

@@ -25,8 +25,8 @@ def serve(tmp_path):
     """Starts servers, each on a store of its own, and kills them after the test."""
     servers = []
 
-    def start(*flags):
-        servers.append(Server(tmp_path / f"server-{len(servers)}", *flags))
+    def start(*flags, **options):
+        servers.append(Server(tmp_path / f"server-{len(servers)}", *flags, **options))
         return servers[-1]
 
     yield start

@@ -54,7 +54,8 @@ def node(name, version=1, **metadata):
 class Server:
     """`reckon serve` on loopback, on a port that stays the same across restarts."""
 
-    def __init__(self, folder, *flags):
+    def __init__(self, folder, *flags, cluster="default"):
+        self.cluster = cluster
         folder.mkdir(exist_ok=True)
         self.data, self.log, self.flags = folder / "data", folder / "server.log", flags
         self.port = 0
@@ -81,6 +82,8 @@ class Server:
         return closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120))
 
     def call(self, method, path, body=None, headers=None):
+        if path.startswith("/v1/") and "cluster=" not in path:
+            path += f"{'&' if '?' in path else '?'}cluster={self.cluster}"
         with self.connect() as connection:
             connection.request(method, path, body, headers or {})
             reply = connection.getresponse()
@@ -100,4 +103,6 @@ class Server:
         return [row["name"] for row in self.get(path)["items"]]
 
     def cli(self, *args, **options):
-        return reckon(*args, "--server", self.url, **options)
+        return reckon(
+            *args, "--server", self.url, *([] if "--cluster" in args else ["--cluster", self.cluster]), **options
+        )

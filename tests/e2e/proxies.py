@@ -64,7 +64,7 @@ class Saboteur(Proxy):
 
     def handle(self, request):
         if canned := self.answer(request.path):
-            status, body = canned[0], json.dumps(canned[1]).encode()
+            status, body = canned[0], b"" if canned[1] is None else json.dumps(canned[1]).encode()
             request.wfile.write(b"HTTP/1.1 %d X\r\nRetry-After: %d\r\n" % (status, 2 if status == 429 else 0))
             request.wfile.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
             return

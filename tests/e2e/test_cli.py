@@ -90,6 +90,7 @@ def test_a_clusters_text_stays_text(where):
         "serve",
         "get",
         "get widgets",
+        "get nodes --phase Running",
         "get nodes --at soon",
         "get nodes -o xml",
         "get tasks -l a==b=c",
@@ -133,6 +134,14 @@ def test_replay_follows(server, spawn, pace):
         server.post(node(name))
         assert json.loads(follower.stdout.readline())["object"]["metadata"]["name"] == name
     assert follower.wait(60) == 0
+
+
+def test_a_follower_fails_when_its_server_stops(server, spawn):
+    server.post(node("a"))
+    follower = spawn([RECKON, "replay", "--follow", "--server", server.url], stdout=subprocess.PIPE)
+    assert follower.stdout.readline()
+    server.stop()
+    assert follower.wait(60) == 1
 
 
 def test_progress_shows_on_a_terminal(server, spawn):

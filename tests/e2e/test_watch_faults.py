@@ -240,3 +240,27 @@ def test_a_list_that_is_cut_short_removes_nothing_and_is_made_again(plane, proxy
     proxy.answer = lambda path: None
     await_views_equal_list(server, plane)
     assert resets(server) == []
+
+
+def test_watches_that_are_closed_at_once_are_a_gap(plane, proxy, behind_proxy):
+    server = behind_proxy()
+    await_synced(server)
+    proxy.answer = lambda path: (200, None) if path.startswith("/api/v1/pods?watch") else None
+    eventually(lambda: "closed at once" in server.log.read_text())
+    add_pod(plane, "unwatched", nodeName="n1")
+    eventually(lambda: server.names("/v1/tasks?name=unwatched") == ["unwatched"])
+
+
+def test_a_group_that_fails_or_vanishes_for_a_while_hides_nothing(plane, proxy, behind_proxy):
+    install_crd(plane, "jobset.x-k8s.io", "v1alpha2", "JobSet")
+    proxy.answer = lambda path: (503, {"message": "down"}) if path == "/apis/jobset.x-k8s.io/v1alpha2" else None
+    server = behind_proxy()
+    jobs = install_crd(plane, "kubeflow.org", "v1", "TFJob")
+    plane.client.post(jobs, {"apiVersion": "kubeflow.org/v1", "kind": "TFJob", "metadata": {"name": "train"}})
+    eventually(lambda: server.names("/v1/jobs?kind=TFJob") == ["train"])
+    assert sources(server)["discovery"]["state"] == "Retrying"
+
+    proxy.answer = lambda path: (404, {}) if path.startswith("/apis/kubeflow.org/") else None
+    eventually(lambda: server.names("/v1/jobs?kind=TFJob") == [])
+    proxy.answer = lambda path: None
+    eventually(lambda: server.names("/v1/jobs?kind=TFJob") == ["train"])

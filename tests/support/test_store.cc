@@ -20,7 +20,7 @@ Lines Doc::Rows(std::string_view paths) const {
 
 void TestStore::Reopen(JobKindsPtr kinds) {
   Close();
-  clusters_.emplace(path(), StoreDirectory::IfMissing::kCreate, std::move(kinds));
+  clusters_.emplace(path(), StoreDirectory::IfMissing::kCreate, Cluster::Options{std::move(kinds)});
 }
 
 std::string TestStore::Call(const std::string& method, const std::string& target, std::string_view body) {

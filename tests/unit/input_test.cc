@@ -97,6 +97,14 @@ TEST(Lists, OnlyAnAuthoritativeOneRemovesAndOnlyInItsScope) {
   EXPECT_EQ(store.Digest(), store.Digest("?cluster=fresh"));
 }
 
+TEST(Lists, OneOfAnotherNamespaceThanItIsSaidToCoverRemovesNothing) {
+  TestStore store;
+  store.Post(GoodLine());
+  EXPECT_TRUE(Contains(ErrorOf([&] { store.Post(Form("kubectl-list.json"), "?authoritative=true&namespace=ml"); }),
+                       "but its items are in \"demo\""));
+  EXPECT_EQ(store.Rows("/v1/tasks?namespace=ml", "name"), Lines{"good"});
+}
+
 TEST(Lists, OneThatIsIncompleteRemovesNothing) {
   TestStore store;
   store.Post(GoodLine());

@@ -81,6 +81,16 @@ TEST_P(Property, ShufflingAndRepeatingChangeNothing) {
   EXPECT_EQ(store.Digest("?cluster=shuffled"), store.Digest());
 }
 
+TEST_P(Property, AReplayMayBeShuffledTooThoughListsThenEndBeforeTheirItems) {
+  store.Post(JoinLines(AsLines(PlausibleHistory(GetParam(), 200))));
+  Lines lines = SplitLines(store.Call("GET", "/v1/events"));
+  std::ranges::shuffle(lines, std::mt19937(GetParam()));
+  // At one instant, so that nothing is late enough to miss a tally.
+  for (std::string& line : lines) line = '{' + Timed(0) + line.substr(line.find("\"type\""));
+  store.Post(JoinLines(lines), "?cluster=shuffled");
+  EXPECT_TRUE(Agree(ActualViews(store), ActualViews(store, "&cluster=shuffled")));
+}
+
 TEST_P(Property, ForgettingChangesNoAnswer) {
   const std::vector<Happening> history = PlausibleHistory(GetParam(), 600);
   ASSERT_GT(history.back().time, 3 * 86'400);

@@ -181,7 +181,8 @@ class PlausibleCluster {
 std::vector<Happening> ChaoticHistory(unsigned seed, int length) {
   Dice dice(seed);
   std::vector<Thing> cast;
-  for (int i = 0; i < 10 + length / 8; ++i) cast.push_back(dice.NewThing(i, 1 + dice.Below(600)));
+  while (std::ssize(cast) < 10 + length / 8)
+    cast.push_back(dice.NewThing(static_cast<int>(cast.size()), 1 + dice.Below(600)));
   const bool restored = seed % 3 == 0;
   // One version of one object always has the same content.
   const auto version_of = [&](int number) {
@@ -224,6 +225,8 @@ std::vector<Happening> ChaoticHistory(unsigned seed, int length) {
           happening.things.push_back(item);
       }
     }
+    if (std::ranges::count(happening.things, "a", &Thing::scope) == 0 && !happening.things.empty())
+      happening.list_scope.clear();
     history.push_back(happening);
   }
   return history;

@@ -1,0 +1,22 @@
+// What travels from a producer to the log.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "ingest/job_kinds.h"
+#include "model/message.h"
+#include "service/progress.h"
+
+namespace reckon {
+
+struct Entry {
+  std::optional<Event> event;
+  JobKindsPtr described_with;
+  Position position;
+  std::shared_ptr<Progress> progress;  // Null if nobody waits for it.
+
+  std::size_t bytes() const { return event ? event->message.body.size() : 0; }
+};
+
+}  // namespace reckon

@@ -1,0 +1,231 @@
+#include "service/kafka/replica.h"
+
+#include <spdlog/spdlog.h>
+
+#include "ingest/object_events.h"
+#include "ingest/watch/backoff.h"
+#include "model/text.h"
+#include "service/cluster.h"
+#include "service/kafka/watcher_leases.h"
+#include "store/kafka/topic_cursor.h"
+#include "store/kafka/wire.h"
+
+namespace reckon {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kPollPatience{50};
+constexpr std::chrono::seconds kLookAheadEvery{1};
+constexpr std::chrono::seconds kRetryPauseMax{2};
+constexpr std::size_t kBatchBytes = std::size_t{4} << 20;
+constexpr std::size_t kPartBytesMax = std::size_t{256} << 10;
+
+// Makes sure that the topic can hold a log. Returns the size of the largest batch that it takes.
+std::size_t PrepareTopic(KafkaClient& client, const std::string& topic, bool read_before, const std::stop_token& stop) {
+  int partitions = client.PartitionsOf(topic);
+  if (partitions == 0 && read_before) {
+    throw TopicError(
+        "the topic {} is gone; if that was meant, keep this store, start a replica on an empty one, and copy the "
+        "history over with `reckon replay --data OLD | reckon ingest -`",
+        topic);
+  }
+  if (partitions == 0) client.CreateLogTopic(topic);
+  for (int tries = 0; partitions == 0 && tries < 40 && Pause(kPollPatience, stop); ++tries)
+    partitions = client.PartitionsOf(topic);
+  if (partitions > 1) {
+    throw TopicError(
+        "the topic {} has {} partitions, but a log needs one order; make it again with one, or read it with "
+        "--kafka-source",
+        topic, partitions);
+  }
+  auto config = client.ConfigOf(topic);
+  if (config["cleanup.policy"].find("compact") != std::string::npos) {
+    throw TopicError("the topic {} is compacted, which would drop history; set its cleanup.policy to delete", topic);
+  }
+  return ParseNumber<std::size_t>(config["max.message.bytes"]).value_or(2 * kPartBytesMax);
+}
+
+KafkaSettings WithBatchesOf(std::size_t bytes_max, KafkaSettings settings) {
+  settings.properties.emplace("batch.size", std::to_string(std::min<std::size_t>(bytes_max * 9 / 10, 1'000'000)));
+  return settings;
+}
+
+}  // namespace
+
+class Replica::Connection {
+ public:
+  Connection(Replica& replica, const std::stop_token& stop)
+      : replica_(replica),
+        cluster_(replica.cluster_),
+        cursor_(replica.topic_, [&](std::string_view name) { return cluster_.PositionOf(name); }),
+        batch_bytes_max_([&] {
+          PostProgress();
+          KafkaClient admin(replica.settings_);
+          return PrepareTopic(admin, replica.topic_, cursor_.next_offset() > 0, stop);
+        }()),
+        client_(WithBatchesOf(batch_bytes_max_, replica.settings_)),
+        consumer_(replica.settings_, replica.topic_) {
+    const KafkaOffsets offsets = client_.OffsetsOf(replica.topic_, 0);
+    consumer_.Start(0, cursor_.Resume(offsets.first, offsets.end));
+    goal_ = offsets.end;
+    replica_.outbox_.ExpectOpening();
+  }
+
+  void Step() {
+    ReadBatch();
+    client_.CheckDeliveries();
+    const bool caught_up = cursor_.confirmed() && cursor_.next_offset() >= goal_;
+    if (caught_up && !open_) Open();
+    if (Clock::now() - looked_ahead_ < kLookAheadEvery) return;
+    looked_ahead_ = Clock::now();
+    // It is current while it has read all that the topic held a moment ago.
+    if (open_) replica_.Report(caught_up ? SourceState::kWatching : SourceState::kListing, "");
+    if (open_) SpeakForWatchers(caught_up);
+    goal_ = client_.OffsetsOf(replica_.topic_, 0).end;
+    if (goal_ < cursor_.next_offset())
+      throw Error(ErrorCode::kUnavailable, "the topic has become shorter; checking it");
+  }
+
+ private:
+  // What was read before a failure is still committed, so a replica stops exactly at the message that it cannot take.
+  void ReadBatch() {
+    std::vector<Entry> batch;
+    const std::int64_t from = cursor_.next_offset();
+    try {
+      for (std::size_t bytes = 0; bytes < kBatchBytes;) {
+        const auto received = consumer_.Poll(bytes == 0 ? kPollPatience : Duration());
+        if (!received) break;
+        bytes += received->bytes.size() + sizeof(Entry);
+        Take(*received, batch);
+      }
+      replica_.outbox_.ReleasePositions(batch);
+    } catch (const Error&) {
+      Commit(batch, from);
+      throw;
+    }
+    Commit(batch, from);
+  }
+
+  void Take(const KafkaConsumer::Received& received, std::vector<Entry>& batch) {
+    const std::uint64_t set_aside = cursor_.set_aside();
+    auto [message, watcher, sent_at] = cursor_.Accept(received.offset, received.bytes);
+    if (!watcher.empty()) leases_.Heard(watcher, sent_at, Clock::now());
+    if (message && !replica_.outbox_.Confirm(message->request_id, batch)) {
+      if (kinds_ != cluster_.job_kinds()) maker_.emplace(kinds_ = cluster_.job_kinds());
+      try {
+        batch.push_back({maker_->FromStranger(std::move(*message)), kinds_});
+      } catch (const Error& error) {
+        cursor_.SetAside(error.what());
+      }
+    }
+    if (cursor_.set_aside() > set_aside)
+      spdlog::warn("{}: a message is set aside, at {}", replica_.topic_, cursor_.last_set_aside());
+  }
+
+  void Commit(std::vector<Entry>& batch, std::int64_t from) {
+    if (cursor_.next_offset() > from) {
+      for (Position& position : cursor_.Save()) batch.push_back({.position = std::move(position)});
+    }
+    if (batch.empty()) return;
+    PostProgress();
+    cluster_.Commit(batch);
+  }
+
+  void PostProgress() {
+    if (!cursor_.log_id().empty()) cluster_.AdoptLogId(cursor_.log_id());
+    cluster_.sources().Update(std::string(kTopicPosition), [&](SourceStatus& status) {
+      status.offset = cursor_.next_offset();
+      status.set_aside = cursor_.set_aside();
+      status.last_set_aside = cursor_.last_set_aside();
+    });
+  }
+
+  void Open() {
+    if (cursor_.log_id().empty()) {
+      if (!std::exchange(greeted_, true)) client_.Produce(replica_.topic_, EncodeHello(cluster_.log_id(), Now()));
+      return;
+    }
+    replica_.outbox_.Open(client_, cursor_.log_id(), std::min(batch_bytes_max_ / 2, kPartBytesMax));
+    open_ = true;
+    replica_.Report(SourceState::kWatching, "");
+    const JobKindsPtr wanted = std::exchange(replica_.job_kinds_, nullptr);
+    if (wanted && wanted->user_table() != cluster_.job_kinds()->user_table())
+      Propose({.type = MessageType::JobKinds, .body = wanted->user_table()});
+  }
+
+  void SpeakForWatchers(bool caught_up) {
+    const bool watching = cluster_.sources().All().size() > 1;
+    if (watching && Clock::now() - heartbeat_sent_ >= kHeartbeatEvery) {
+      heartbeat_sent_ = Clock::now();
+      client_.Produce(replica_.topic_, EncodeHeartbeat(cursor_.log_id(), replica_.watcher_name_, Now()));
+    }
+    if (!caught_up) return;
+    for (const GapNote& note : leases_.Review(*cluster_.Live()->coverage, Clock::now())) Propose(note.AsMessage(Now()));
+  }
+
+  void Propose(Message message) {
+    const JobKindsPtr kinds = cluster_.job_kinds();
+    replica_.outbox_.SubmitAtOnce({EventMaker(kinds).FromBody(std::move(message)), kinds});
+  }
+
+  Replica& replica_;
+  Cluster& cluster_;
+  TopicCursor cursor_;
+  std::size_t batch_bytes_max_;
+  KafkaClient client_;
+  KafkaConsumer consumer_;
+  WatcherLeases leases_;
+  JobKindsPtr kinds_;
+  std::optional<EventMaker> maker_;
+  std::int64_t goal_ = 0;
+  bool greeted_ = false;
+  bool open_ = false;
+  Clock::time_point looked_ahead_ = Clock::now();
+  Clock::time_point heartbeat_sent_;
+};
+
+Replica::Replica(Cluster& cluster, const std::string& cluster_name, KafkaSettings settings, JobKindsPtr job_kinds)
+    : cluster_(cluster),
+      topic_(std::string(kTopicPrefix) + cluster_name),
+      settings_(std::move(settings)),
+      watcher_name_(RandomId()),
+      job_kinds_(std::move(job_kinds)) {
+  cluster_.sources().Update(std::string(kTopicPosition), [](SourceStatus& status) {
+    status = {.name = std::string(kTopicPosition), .since = Now()};
+  });
+  thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
+}
+
+void Replica::Run(const std::stop_token& stop) {
+  Backoff backoff;
+  for (Duration pause{}; Pause(pause, stop); pause = std::min<Duration>(backoff.Next(), kRetryPauseMax)) {
+    // It outlives the outbox's use of its client.
+    std::optional<Connection> connection;
+    try {
+      connection.emplace(*this, stop);
+      while (!stop.stop_requested()) connection->Step();
+      outbox_.Close(Error(ErrorCode::kUnavailable, "this replica is stopping; send the events to another"));
+    } catch (const std::exception& failure) {
+      const auto* known = dynamic_cast<const Error*>(&failure);
+      Report(dynamic_cast<const TopicError*>(&failure) != nullptr ? SourceState::kStopped : SourceState::kRetrying,
+             failure.what());
+      outbox_.Close(known != nullptr ? *known : Error(ErrorCode::kInternal, "{}", failure.what()));
+    }
+  }
+}
+
+void Replica::Report(SourceState state, const std::string& message) {
+  cluster_.sources().Update(std::string(kTopicPosition), [&](SourceStatus& status) {
+    const bool current = state == SourceState::kWatching;
+    if (message != status.message && !message.empty()) spdlog::error("{}: {}", topic_, message);
+    if (current && (!status.message.empty() || !status.has_been_current)) spdlog::info("{}: caught up", topic_);
+    if (current != (status.state == SourceState::kWatching)) status.since = Now();
+    if (message.empty()) status.last_contact = Now();
+    status.has_been_current = state != SourceState::kStopped && (current || status.has_been_current);
+    status.state = state;
+    status.message = message;
+  });
+}
+
+}  // namespace reckon

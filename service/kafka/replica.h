@@ -1,0 +1,44 @@
+// Makes one cluster's log a copy of a Kafka topic. Writes go to the topic, and count once they have been read back.
+#pragma once
+
+#include <string>
+#include <thread>
+
+#include "ingest/watch/source_board.h"
+#include "service/entry.h"
+#include "service/kafka/outbox.h"
+#include "store/kafka/client.h"
+
+namespace reckon {
+
+class Cluster;
+
+inline constexpr std::string_view kTopicPrefix = "reckon.";
+
+// It shows as the source "kafka". Whatever goes wrong, it keeps trying, and never skips a message.
+class Replica {
+ public:
+  // `job_kinds`, unless null, is proposed as the table once it has caught up.
+  Replica(Cluster& cluster, const std::string& cluster_name, KafkaSettings settings, JobKindsPtr job_kinds);
+
+  void Submit(Entry entry) { outbox_.Submit(std::move(entry)); }
+  // What this process calls itself in the gaps that it logs.
+  const std::string& watcher_name() const { return watcher_name_; }
+
+ private:
+  // A replica between two failures.
+  class Connection;
+
+  void Run(const std::stop_token& stop);
+  void Report(SourceState state, const std::string& message);
+
+  Cluster& cluster_;
+  const std::string topic_;
+  const KafkaSettings settings_;
+  const std::string watcher_name_;
+  JobKindsPtr job_kinds_;
+  Outbox outbox_{topic_};
+  std::jthread thread_;
+};
+
+}  // namespace reckon

@@ -1,0 +1,151 @@
+#include "service/kafka/topic_source.h"
+
+#include <spdlog/spdlog.h>
+
+#include "ingest/event_reader.h"
+#include "ingest/watch/backoff.h"
+#include "model/text.h"
+#include "store/kafka/topic_cursor.h"
+
+namespace reckon {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kPollPatience{100};
+constexpr std::chrono::seconds kLookAheadEvery{1};
+// The marker that ends a transaction takes an offset, but is never delivered.
+constexpr std::int64_t kMarkerOffsets = 1;
+
+struct Partition {
+  std::int64_t next = -1;  // -1 before the first message.
+  std::uint64_t last_hash = 0;
+  std::uint64_t set_aside = 0;
+  std::int64_t goal = 0;
+
+  static Partition Parse(const std::string& position) {
+    std::vector<std::string_view> fields = Split(position, ' ');
+    fields.resize(3);
+    return {ParseNumber<std::int64_t>(fields[0]).value_or(-1), ParseNumber<std::uint64_t>(fields[1]).value_or(0),
+            ParseNumber<std::uint64_t>(fields[2]).value_or(0)};
+  }
+  std::string ToString() const { return fmt::format("{} {} {}", next, last_hash, set_aside); }
+};
+
+}  // namespace
+
+class TopicSource::Connection {
+ public:
+  explicit Connection(TopicSource& source)
+      : source_(source), client_(source.settings_), consumer_(source.settings_, source.topic_) {
+    LookAhead();
+  }
+
+  void Step() {
+    const auto received = consumer_.Poll(kPollPatience);
+    if (received) Take(*received);
+    if (Clock::now() - looked_ahead_ < kLookAheadEvery) return;
+    const auto reached = [&](const Partition& partition) {
+      return partition.next + (received ? 0 : kMarkerOffsets) >= partition.goal;
+    };
+    sink_->Wait();
+    if (std::ranges::all_of(partitions_, reached)) {
+      source_.health_.Regain();
+    } else {
+      source_.health_.Lose(SourceState::kListing, "");
+    }
+    LookAhead();
+  }
+
+ private:
+  std::string PositionName(std::size_t partition) const { return fmt::format("{}/{}", source_.name_, partition); }
+
+  [[noreturn]] void ThrowLost(std::size_t number, std::string_view what) const {
+    throw TopicError(
+        "partition {} of {} {} offset {}; send the events to a new topic and name that, after a fresh list", number,
+        source_.topic_, what, partitions_[number].next);
+  }
+
+  void LookAhead() {
+    looked_ahead_ = Clock::now();
+    const auto count = static_cast<std::size_t>(client_.PartitionsOf(source_.topic_));
+    if (count == 0)
+      throw Error(ErrorCode::kUnavailable, "there is no topic {}; make it, or correct --kafka-source",
+                  Quoted(source_.topic_));
+    std::uint64_t set_aside = 0;
+    for (std::size_t number = 0; number < count; ++number) {
+      const KafkaOffsets offsets = client_.OffsetsOf(source_.topic_, static_cast<int>(number));
+      const bool added = number == partitions_.size();
+      if (added) partitions_.push_back(Partition::Parse(source_.log_.PositionOf(PositionName(number))));
+      Partition& partition = partitions_[number];
+      if (partition.next < 0) partition.next = offsets.first;
+      if (partition.next > offsets.end) ThrowLost(number, "was made again, and ends before");
+      if (added && partition.next < offsets.first) ThrowLost(number, "has dropped messages from");
+      // The last message is read again, to see that this is the same topic.
+      if (added) consumer_.Start(static_cast<int>(number), std::max(partition.next - 1, offsets.first));
+      partition.goal = offsets.end;
+      set_aside += partition.set_aside;
+    }
+    source_.health_.NoteContact({});
+    source_.log_.sources().Update(source_.name_, [&](SourceStatus& status) { status.set_aside = set_aside; });
+  }
+
+  void Take(const KafkaConsumer::Received& received) {
+    Partition& partition = partitions_.at(received.partition);
+    if (received.offset < partition.next) {
+      if (StableHash(received.bytes) != partition.last_hash)
+        ThrowLost(received.partition, "was made again, and has other messages before");
+      return;
+    }
+    std::optional<Event> last;
+    try {
+      reader_.Restart(MemorySource(received.bytes));
+      while (auto event = reader_.Next()) {
+        if (auto earlier = std::exchange(last, std::move(event))) sink_->Add(std::move(*earlier));
+      }
+    } catch (const InputError& error) {
+      ++partition.set_aside;
+      const std::string note =
+          fmt::format("partition {}, offset {}: {}", received.partition, received.offset, error.what());
+      spdlog::warn("{}: a message is set aside, at {}", source_.name_, note);
+      source_.log_.sources().Update(source_.name_, [&](SourceStatus& status) { status.last_set_aside = note; });
+    }
+    partition.next = received.offset + 1;
+    partition.last_hash = StableHash(received.bytes);
+    sink_->Advance(std::move(last), {PositionName(received.partition), partition.ToString()});
+  }
+
+  TopicSource& source_;
+  const JobKindsPtr kinds_ = source_.log_.job_kinds();
+  const std::unique_ptr<ResumableSink> sink_ = source_.log_.OpenSink(kinds_);
+  EventReader reader_{MemorySource(""), {kinds_}};
+  KafkaClient client_;
+  KafkaConsumer consumer_;
+  std::vector<Partition> partitions_;
+  Clock::time_point looked_ahead_;
+};
+
+TopicSource::TopicSource(WatchedLog& log, const std::string& cluster, KafkaSettings settings, std::string topic)
+    : log_(log),
+      settings_(std::move(settings)),
+      topic_(std::move(topic)),
+      name_("kafka-source/" + Printable(topic_)),
+      health_(log, cluster, {.name = name_}),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
+
+void TopicSource::Run(const std::stop_token& stop) {
+  Backoff backoff;
+  for (Duration pause{}; Pause(pause, stop); pause = backoff.Next()) {
+    try {
+      Connection connection(*this);
+      while (!stop.stop_requested()) connection.Step();
+    } catch (const std::exception& failure) {
+      health_.Lose(
+          dynamic_cast<const TopicError*>(&failure) != nullptr ? SourceState::kStopped : SourceState::kRetrying,
+          failure.what());
+    }
+  }
+  health_.Lose(SourceState::kRetrying, "");
+}
+
+}  // namespace reckon

@@ -1,0 +1,80 @@
+"""A real broker, from ops/kafka, and what an operator can do to it."""
+
+import os
+import subprocess
+
+import flatbuffers
+from confluent_kafka import KafkaException, Producer
+from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
+from controlplane import free_ports
+from harness import ROOT, eventually
+
+
+class Broker:
+    def __init__(self, folder):
+        self.folder, (self.port,) = folder, free_ports(1)
+        self.address = f"127.0.0.1:{self.port}"
+        self._settings = {"bootstrap.servers": self.address, "log_level": 0, "reconnect.backoff.max.ms": 500}
+        self.start()
+
+    def start(self):
+        with (self.folder / "broker.log").open("ab") as log:
+            command = [ROOT / "ops" / "kafka", str(self.port), self.folder / "broker"]
+            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        self.admin = AdminClient(self._settings)
+        eventually(self._answers, timeout=180)
+
+    def _answers(self):
+        if self.process.poll() is not None:
+            raise RuntimeError((self.folder / "broker.log").read_text()[-2000:])
+        try:
+            return bool(self.admin.list_topics(timeout=1).brokers)
+        except KafkaException:
+            return False
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def topics(self):
+        return self.admin.list_topics(timeout=30).topics
+
+    def create(self, topic, partitions=1, **config):
+        config = {name.replace("_", "."): value for name, value in config.items()}
+        self.admin.create_topics([NewTopic(topic, partitions, 1, config=config)])[topic].result()
+        eventually(lambda: topic in self.topics())
+
+    def delete(self, topic):
+        self.admin.delete_topics([topic])[topic].result()
+        eventually(lambda: topic not in self.topics())
+
+    def config(self, topic):
+        (result,) = self.admin.describe_configs([ConfigResource("topic", topic)]).values()
+        return {name: entry.value for name, entry in result.result().items()}
+
+    def retain(self, topic, millis):
+        (result,) = self.admin.alter_configs([ConfigResource("topic", topic, {"retention.ms": str(millis)})]).values()
+        result.result()
+
+    def produce(self, topic, values, partitions=1):
+        producer = Producer(self._settings)
+        for number, value in enumerate(values):
+            producer.produce(topic, value, partition=number % partitions)
+        assert producer.flush(60) == 0
+
+
+def is_installed():
+    return os.path.isdir(os.environ.get("KAFKA_LIBS", ""))
+
+
+def message(body, format_version=1):
+    """An ADDED message, written from docs/kafka.md without reckon's code."""
+    builder = flatbuffers.Builder()
+    type_name, body_bytes = builder.CreateString("ADDED"), builder.CreateByteVector(body)
+    builder.StartObject(12)
+    builder.PrependUint16Slot(0, format_version, 0)
+    builder.PrependInt64Slot(4, 1_772_442_000 * 10**9, 0)
+    builder.PrependUOffsetTRelativeSlot(5, type_name, 0)
+    builder.PrependUOffsetTRelativeSlot(11, body_bytes, 0)
+    builder.Finish(builder.EndObject(), file_identifier=b"RKON")
+    return bytes(builder.Output())

@@ -1,0 +1,330 @@
+"""Replicas on a real broker. The tests share it, and each has a cluster of its own."""
+
+import http.client
+import json
+import lzma
+import secrets
+import shutil
+import threading
+import time
+from contextlib import suppress
+
+import kafka_throughput
+import pytest
+from cluster import Workload, add_node, add_pod, await_views_equal_list, delete_pod, now, records, sources
+from conftest import missing
+from controlplane import ControlPlane
+from harness import GPU_INCIDENT, SAMPLES, eventually, node, reckon, recording
+from kafka import Broker, is_installed, message
+
+
+@pytest.fixture(scope="module")
+def broker(tmp_path_factory):
+    if not is_installed():
+        missing("Kafka is not installed: run ops/test, which needs Java 17 and Maven for it")
+    broker = Broker(tmp_path_factory.mktemp("kafka"))
+    yield broker
+    broker.kill()
+
+
+@pytest.fixture
+def name(broker):
+    if broker.process.poll() is not None:
+        broker.start()
+    return "c" + secrets.token_hex(4)
+
+
+@pytest.fixture
+def replica(serve, broker, name):
+    def start(*flags, ready=True):
+        server = serve("--kafka", broker.address, "--only-cluster", name, "--cluster", name, *flags, cluster=name)
+        if ready:
+            await_ready(server)
+        return server
+
+    broker.create(f"reckon.{name}")
+    return start
+
+
+def await_ready(server):
+    eventually(lambda: server.call("GET", "/readyz")[0] == 200 and sources(server)["kafka"]["state"] == "Watching")
+
+
+def await_stopped(server, reason):
+    eventually(lambda: sources(server)["kafka"]["state"] == "Stopped" and reason in sources(server)["kafka"]["message"])
+    assert not server.get("/v1/status")["synced"]
+    assert server.call("GET", "/readyz")[0] == 503
+    status, reply = server.call("POST", "/v1/events", node("refused"))
+    assert (status, reason in reply["error"]["message"]) == (503, True)
+
+
+def standing(server):
+    return [server.get("/v1/status")[key] for key in ("logId", "seq", "time", "digest")]
+
+
+def await_agreement(*servers):
+    eventually(lambda: all(standing(server) == standing(servers[0]) for server in servers))
+
+
+def send_until_acknowledged(server, lines, progress):
+    deadline = time.monotonic() + 240
+    for start in range(0, len(lines), 100):
+        while time.monotonic() < deadline:
+            with suppress(OSError, http.client.HTTPException):
+                if server.call("POST", "/v1/events", b"".join(lines[start : start + 100]))[0] == 200:
+                    progress.append(start)
+                    break
+            time.sleep(0.1)
+
+
+def test_half_to_each_replica_through_the_death_of_one_and_of_the_broker(replica, broker, serve):
+    lines, a, b, progress = recording("large"), replica(), replica(), []
+    halves = ((a, lines[::2]), (b, lines[1::2]))
+    senders = [threading.Thread(target=send_until_acknowledged, args=(*half, progress)) for half in halves]
+    for sender in senders:
+        sender.start()
+    eventually(lambda: len(progress) >= 30)
+    b.kill()
+    b.start()
+    eventually(lambda: len(progress) >= 70)
+    broker.kill()
+    assert len(progress) < 150, "the broker was meant to die in mid-stream"
+    eventually(lambda: a.get("/v1/nodes")["synced"] is False)
+    assert a.names("/v1/nodes")
+    assert a.call("POST", "/v1/events", node("refused"))[0] == 503
+    broker.start()
+    for sender in senders:
+        sender.join()
+
+    third = replica()
+    await_agreement(a, b, third)
+    embedded = serve()
+    embedded.post(b"".join(lines))
+    assert [a.get("/v1/status")[key] for key in ("seq", "digest")] == [
+        embedded.get("/v1/status")[key] for key in ("seq", "digest")
+    ]
+    expected = json.loads(lzma.decompress((SAMPLES / "recordings/large/expect.json.xz").read_bytes()))["checks"][-3]
+    assert {row["uid"] for row in b.get(expected["get"])["items"]} == {row["uid"] for row in expected["items"]}
+    assert b.get("/v1/verify")["ok"]
+
+
+def test_repeats_collapse_and_min_seq_reads_your_writes(replica):
+    a, b = replica(), replica()
+    for number in range(20):
+        seq = a.post(node(f"n{number}"))["seq"]
+        assert b.names(f"/v1/nodes?name=n{number}&minSeq={seq}") == [f"n{number}"]
+        assert b.post(node(f"n{number}")) == {"accepted": 0, "duplicates": 1, "late": 0, "seq": seq}
+    assert a.cli("replay").stdout == b.cli("replay").stdout
+    assert b.names("/v1/nodes?limit=1&continue=" + a.get("/v1/nodes?limit=1")["continue"]) == ["n1"]
+
+
+def test_topics_are_made_and_picked_up(serve, broker, name):
+    a = serve("--kafka", broker.address, "--only-cluster", f"{name},{name}-b")
+    b = serve("--kafka", broker.address, "--only-cluster", name)
+    assert a.post(node("n"), f"?cluster={name}")["seq"] == a.post(node("m"), f"?cluster={name}-b")["seq"] == 1
+    assert b.names(f"/v1/nodes?cluster={name}&minSeq=1") == ["n"]
+    assert b.call("GET", f"/v1/nodes?cluster={name}-b")[0] == b.call("POST", "/v1/events", node("x"))[0] == 404
+    config = broker.config(f"reckon.{name}")
+    assert (config["retention.ms"], config["retention.bytes"], config["cleanup.policy"]) == ("-1", "-1", "delete")
+
+
+def test_what_is_larger_than_the_brokers_limit_gets_through(replica, broker, name):
+    broker.delete(f"reckon.{name}")
+    broker.create(f"reckon.{name}", max_message_bytes="50000")
+    a, b = replica(), replica()
+    items = [
+        {"metadata": {"name": secrets.token_hex(), "uid": secrets.token_hex(), "resourceVersion": "2"}}
+        for _ in range(3000)
+    ]
+    listed = {"apiVersion": "v1", "kind": "PodList", "metadata": {"resourceVersion": "2"}, "items": items}
+    assert (
+        a.post(node("big", note=secrets.token_hex(1_000_000)) + json.dumps({"type": "LIST", "object": listed}))[
+            "accepted"
+        ]
+        == 3002
+    )
+    await_agreement(a, b)
+    assert a.cli("replay").stdout == b.cli("replay").stdout
+
+
+@pytest.mark.parametrize(
+    ("shape", "reason"), [({"partitions": 3}, "has 3 partitions"), ({"cleanup_policy": "compact"}, "is compacted")]
+)
+def test_a_topic_that_cannot_hold_a_log_is_refused(replica, broker, name, shape, reason):
+    broker.delete(f"reckon.{name}")
+    broker.create(f"reckon.{name}", **shape)
+    await_stopped(replica(ready=False), reason)
+
+
+def test_a_damaged_message_is_set_aside_and_a_newer_one_stops_the_replica(replica, broker, name):
+    a = replica()
+    good = json.dumps(json.loads(node("foreign"))["object"]).encode()
+    broker.produce(f"reckon.{name}", [b"noise", None, message(good)[:-9], message(b"{oops"), message(good)])
+    assert a.post(node("after"))["seq"] == 2
+    a.kill()
+    a.start()
+    b = replica()
+    await_agreement(a, b)
+    assert a.names("/v1/nodes") == ["after", "foreign"]
+    assert [sources(server)["kafka"]["setAside"] for server in (a, b)] == [4, 4]
+    assert "4 set aside; offset 4: the JSON is malformed" in b.cli("status").stdout
+
+    broker.produce(f"reckon.{name}", [message(good, format_version=2), message(good.replace(b"foreign", b"beyond"))])
+    await_stopped(a, "has a newer format")
+    assert a.names("/v1/nodes") == ["after", "foreign"]
+
+
+@pytest.mark.parametrize("refill", [1, 30])
+def test_a_topic_that_was_made_again_stops_its_replicas(replica, broker, name, refill):
+    running, stopped = replica(), replica()
+    running.post("".join(node(f"old-{number}") for number in range(5)))
+    await_agreement(running, stopped)
+    stopped.stop()
+    broker.delete(f"reckon.{name}")
+    await_stopped(running, "is gone")
+    broker.create(f"reckon.{name}")
+    replica().post("".join(node(f"new-{number}") for number in range(refill)))
+    stopped.start()
+    for server in (running, stopped):
+        await_stopped(server, "it was made again")
+        assert server.get("/v1/status")["seq"] == 5
+
+
+def test_past_a_trimmed_topic_a_replica_starts_from_a_copy(replica, broker, name):
+    a = replica()
+    a.post(node("trimmed"))
+    broker.retain(f"reckon.{name}", 1)
+    late = replica(ready=False)
+
+    def fresh_replica_is_stopped():
+        late.kill()
+        shutil.rmtree(late.data)
+        late.start()
+        eventually(lambda: sources(late)["kafka"]["state"] != "Listing")
+        return sources(late)["kafka"]["state"] == "Stopped"
+
+    eventually(fresh_replica_is_stopped)
+    await_stopped(late, "start it on a copy of the store")
+    broker.retain(f"reckon.{name}", -1)
+    late.stop()
+    a.stop()
+    shutil.rmtree(late.data)
+    shutil.copytree(a.data, late.data)
+    a.start()
+    late.start()
+    a.post(node("kept"))
+    await_agreement(a, late)
+    assert late.names("/v1/nodes") == ["kept", "trimmed"]
+
+
+def test_an_embedded_store_moves_to_kafka_with_its_history(replica, broker, name, tmp_path):
+    old = ["--data", tmp_path / "old", "--cluster", name]
+    reckon("ingest", GPU_INCIDENT, SAMPLES / "forms/kubectl-list.json", "--authoritative", "-n", "demo", *old)
+    refused = reckon(
+        "serve", *old, "--kafka", broker.address, "--only-cluster", name, "--listen", "127.0.0.1:0", status=1
+    )
+    assert "was not written through Kafka" in refused.stderr
+
+    new = replica()
+    history = reckon("replay", *old).stdout
+    new.cli("ingest", "-", stdin=history)
+    assert new.cli("replay").stdout == history
+    assert new.get("/v1/status?at=5")["digest"] in reckon("status", "--at", "5", *old).stdout
+    new.stop()
+    assert (
+        "is a replica" in reckon("ingest", "-", "--data", new.data, "--cluster", name, stdin=node("n"), status=1).stderr
+    )
+
+
+def test_a_job_kind_table_reaches_every_replica(replica, tmp_path):
+    plain = replica()
+    plain.post(node("sweep").replace('"v1"', '"example.com/v1"').replace("Node", "Sweep"))
+    (tmp_path / "kinds").write_text("kinds: [{apiGroup: example.com, kind: Sweep}]")
+    configured = replica("--job-kinds", tmp_path / "kinds")
+    eventually(lambda: plain.names("/v1/jobs") == ["sweep"])
+    await_agreement(plain, configured)
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_topic_of_json_events_feeds_the_log(replica, serve, broker, name, shared):
+    lines, topic = recording("small"), f"{name}-events"
+    broker.create(topic, partitions=3)
+    broker.produce(topic, [*lines[:600], b"{oops", None], partitions=3)
+    server = (
+        replica("--kafka-source", topic)
+        if shared
+        else serve("--kafka-source", topic, "--kafka-source-brokers", broker.address)
+    )
+    eventually(lambda: server.get("/v1/status")["synced"])
+    server.stop()
+    broker.produce(topic, lines[600:], partitions=3)
+    server.start()
+    direct = serve()
+    direct.post(b"".join(lines))
+    eventually(lambda: server.get("/v1/status")["digest"] == direct.get("/v1/status")["digest"])
+    eventually(lambda: sources(server)[f"kafka-source/{topic}"]["setAside"] == 1)
+
+    broker.delete(topic)
+    broker.create(topic, partitions=3)
+    eventually(lambda: "was made again" in (sources(server)[f"kafka-source/{topic}"]["message"] or ""))
+    assert not server.get("/v1/status")["synced"]
+
+
+def test_properties_come_from_a_file_and_secrets_stay_out_of_the_log(replica, tmp_path):
+    config = tmp_path / "kafka.properties"
+    config.write_text(
+        "# SASL\r\nsecurity.protocol = sasl_plaintext\r\n"
+        "sasl.mechanism=PLAIN\nsasl.username=me\nsasl.password=hunter2\ndebug=all"
+    )
+    server = replica("--kafka-config", config, ready=False)
+    eventually(lambda: "SASL" in (sources(server)["kafka"]["message"] or ""))
+    assert "hunter2" not in server.log.read_text() + json.dumps(server.get("/v1/status"))
+    for line in ("sasl.pasword=hunter2", "security.protocol=hunter2", "sasl.password hunter2", "acks=1"):
+        config.write_text("\n" + line)
+        error = reckon(
+            "serve", "--data", tmp_path / "unused", "--kafka", "127.0.0.1:1", "--kafka-config", config, status=1
+        ).stderr
+        assert "line 2" in error
+        assert "hunter2" not in error
+
+
+def test_two_watchers_cover_for_each_other_and_one_restore_makes_one_epoch(kubernetes, replica, broker):
+    with ControlPlane(controllers=True, scheduler=True) as plane:
+        add_node(plane, "n1")
+        watch = ("--kubeconfig", plane.kubeconfig, "--watch-timeout", "2s")
+        a, b, reader = replica(*watch), replica(*watch), replica()
+        with Workload(plane) as workload:
+            add_pod(plane, "back", nodeName="n1")
+            snapshot = plane.save_snapshot()
+            delete_pod(plane, "back")
+            workload.await_more()
+            plane.restore_snapshot(snapshot)
+        for server in (a, b):
+            eventually(lambda server=server: {source["state"] for source in sources(server).values()} == {"Watching"})
+        await_views_equal_list(reader, plane)
+        assert {line["epoch"] for line in records(reader, "RESET") if line["object"]["kind"] == "PodList"} == {1}
+
+        a.kill()
+        add_pod(plane, "covered", nodeName="n1")
+        covered = now()
+        eventually(
+            lambda: any(line["object"]["reason"] == "its watcher fell silent" for line in records(reader, "GAP"))
+        )
+        await_views_equal_list(reader, plane)
+
+        broker.kill()
+        add_pod(plane, "held", nodeName="n1")
+        delete_pod(plane, "held")
+        eventually(lambda: sources(b)["Pod"]["state"] == "Retrying")
+        outage = now()
+        broker.start()
+        eventually(lambda: "held" in [line["object"]["metadata"]["name"] for line in records(reader, "DELETED")])
+        await_views_equal_list(reader, plane)
+        assert [reader.get(f"/v1/nodes?at={time}")["synced"] for time in (covered, outage)] == [True, False]
+
+        b.kill()
+        eventually(lambda: not reader.get("/v1/status")["synced"])
+
+
+def test_the_benchmark_runs(broker, tmp_path):
+    assert "through Kafka" in "".join(kafka_throughput.run(tmp_path, broker, recording("small"), 1))
