@@ -5,6 +5,13 @@
 #include "model/json_writer.h"
 
 namespace reckon {
+namespace {
+
+bool AllInGap(const std::map<std::string, bool>& watchers) {
+  return std::ranges::all_of(watchers, [](const auto& watcher) { return watcher.second; });
+}
+
+}  // namespace
 
 Message GapNote::AsMessage(Time now) const {
   Message message{.type = MessageType::Gap, .time = now};
@@ -25,10 +32,12 @@ std::optional<bool> Coverage::InGap(const std::string& source, const std::string
   return watchers->second.at(watcher);
 }
 
-bool Coverage::Complete() const {
-  return std::ranges::all_of(in_gap, [](const auto& source) {
-    return std::ranges::any_of(source.second, [](const auto& watcher) { return !watcher.second; });
-  });
+std::vector<std::string> Coverage::Uncovered() const {
+  std::vector<std::string> sources;
+  for (const auto& [source, watchers] : in_gap) {
+    if (AllInGap(watchers)) sources.push_back(source);
+  }
+  return sources;
 }
 
 bool Coverage::UnnoticedGapAt(Time time) const {
@@ -41,11 +50,11 @@ Coverage Coverage::With(const fb::Gap& gap, Time logged_at) const {
   const std::string watcher(Text(gap.watcher()));
   auto& watchers = next.in_gap[source];
   watchers[watcher] = gap.open();
-  if (gap.since() != 0 && std::ranges::all_of(watchers, [](const auto& other) { return other.second; })) {
+  if (gap.since() != 0 && AllInGap(watchers)) {
     next.unnoticed.emplace_back(FromNanos(gap.since()), logged_at);
   }
   if (gap.retired()) watchers.erase(watcher);
-  if (watchers.empty()) next.in_gap.erase(source);
+  if (watchers.empty() || watcher == kEveryWatcher) next.in_gap.erase(source);
   return next;
 }
 

@@ -12,6 +12,9 @@
 
 namespace reckon {
 
+// As the watcher of a note that retires a source, it stands for all.
+inline constexpr std::string_view kEveryWatcher = "*";
+
 // A GAP message: a watcher lost, regained or gave up a source.
 struct GapNote {
   std::string source;
@@ -30,8 +33,9 @@ struct Coverage {
   // A crash or a dead connection is logged after the fact. These are the periods from each one to its record.
   std::vector<std::pair<Time, Time>> unnoticed;
 
-  // Whether every source has a watcher with no gap open.
-  bool Complete() const;
+  // The sources whose every watcher has a gap open.
+  std::vector<std::string> Uncovered() const;
+  bool Complete() const { return Uncovered().empty(); }
   // Whether the watcher has a gap open. Nothing if it does not answer for the source.
   std::optional<bool> InGap(const std::string& source, const std::string& watcher) const;
   bool UnnoticedGapAt(Time time) const;

@@ -230,13 +230,7 @@ std::vector<KnownObject> Cluster::Existing(std::string_view kind, std::string_vi
   return known;
 }
 
-bool Cluster::Synced() const {
-  if (!replica_) return sources_.Synced();
-  // Another replica's watcher can cover for this one's, so the log decides, once any watcher has spoken in it.
-  const std::shared_ptr<const Coverage> coverage = Live()->coverage;
-  if (coverage->in_gap.empty()) return sources_.Synced();
-  return coverage->Complete() && sources_.Find(std::string(kTopicPosition))->state == SourceState::kWatching;
-}
+bool Cluster::Synced() const { return replica_ ? replica_->Synced(*Live()->coverage) : sources_.Synced(); }
 
 std::string Cluster::log_id() const {
   const std::lock_guard lock(live_mutex_);

@@ -5,6 +5,7 @@
 #include "ingest/watch/backoff.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "store/kafka/topic_cursor.h"
 
 namespace reckon {
 namespace {
@@ -50,18 +51,18 @@ Clusters::Clusters(const std::filesystem::path& root, StoreDirectory::IfMissing 
   if (!options_.kafka) return;
   kafka_.emplace(*options_.kafka);
   topic_finder_ = std::jthread([this](const std::stop_token& stop) {
-    for (Duration pause{}; Pause(pause, stop); pause = kFindTopicsEvery) OpenTopics();
+    for (Duration pause{}; Pause(pause, stop); pause = kFindTopicsEvery) {
+      try {
+        OpenTopics();
+      } catch (const Error&) {
+        // Each replica reports an outage.
+      }
+    }
   });
 }
 
 void Clusters::OpenTopics() {
-  std::vector<std::string> topics;
-  try {
-    topics = kafka_->Topics();
-  } catch (const Error&) {
-    return;  // Each replica reports an outage.
-  }
-  for (const std::string& topic : topics) {
+  for (const std::string& topic : kafka_->Topics()) {
     const std::string name = topic.starts_with(kTopicPrefix) ? topic.substr(kTopicPrefix.size()) : "";
     try {
       if (!name.empty() && Allows(name)) GetOrCreate(name);

@@ -34,6 +34,7 @@ ClusterWatcher::ClusterWatcher(WatchedLog& log, WatchPlan plan)
 
 void ClusterWatcher::Run(const std::stop_token& stop) {
   KubeClient client(session_, context_.quiet_max(), [&] { return stop.stop_requested(); });
+  discovery_.Announce();
   WantedByName core;
   WantCore(core);
   Add(core);
@@ -47,7 +48,7 @@ void ClusterWatcher::Run(const std::stop_token& stop) {
       const std::set<std::string> unserved = WantDiscovered(client, wanted);
       Add(wanted);
       discovery_.NoteContact({});
-      if (RetireOthers(wanted, unserved)) discovery_.Regain();
+      if (RetireOthers(wanted, unserved) && LogKnowsEverySource()) discovery_.Regain();
       failures = 0;
       backoff.Reset();
       pause = interval;
@@ -148,7 +149,10 @@ bool ClusterWatcher::RetireOthers(const WantedByName& wanted, const std::set<std
     if (removed && ++rounds_unserved_[name] < kRoundsInDoubt) continue;
     sources_.erase(name);
     if (removed) LogDisappearance(name);
-    RetireSource(context_.log, name, removed ? "the cluster no longer serves it" : "it is no longer watched");
+    LogGap(context_.log, {.source = name,
+                          .watcher = removed ? std::string(kEveryWatcher) : context_.log.watcher_name(),
+                          .retired = true,
+                          .reason = removed ? "the cluster no longer serves it" : "it is no longer watched"});
     rounds_unserved_.erase(name);
   }
   return rounds_unserved_.empty();
@@ -171,6 +175,13 @@ void ClusterWatcher::LogDisappearance(const std::string& source) {
   sink->Advance(EventMaker(kinds).FromListEnd({.type = MessageType::List}, empty),
                 {source, ResumePoint{{resume->version.epoch, empty.version}, resume->api_version}.ToString()});
   sink->Wait();
+}
+
+bool ClusterWatcher::LogKnowsEverySource() const {
+  const ViewsPtr views = context_.log.Live();
+  return std::ranges::all_of(sources_, [&](const auto& entry) {
+    return views->coverage->in_gap.contains(entry.first) || context_.log.sources().Find(entry.first)->excused();
+  });
 }
 
 void ClusterWatcher::NoteAlive() {

@@ -22,7 +22,7 @@ struct WatchPlan {
 
 class ClusterWatcher {
  public:
-  // Logs a gap and returns at once; the rest happens on its own threads.
+  // Returns at once, with the log not synced; the rest happens on its own threads.
   ClusterWatcher(WatchedLog& log, WatchPlan plan);
 
   // The destructor waits for it.
@@ -44,6 +44,7 @@ class ClusterWatcher {
   // Returns whether none is left in doubt.
   bool RetireOthers(const WantedByName& wanted, const std::set<std::string>& unserved);
   void LogDisappearance(const std::string& source);
+  bool LogKnowsEverySource() const;
   void NoteAlive();
 
   const WatchPlan plan_;

@@ -305,13 +305,17 @@ Source::Source(const WatchContext& context, Collection collection, bool essentia
               {collection_.Name(), collection_.resource.kind(), collection_.scope, collection_.only_name, essential}) {}
 
 void Source::Start() {
-  if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
+  if (thread_.joinable()) return;
+  health_.Announce();
+  thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
 void Source::Run(const std::stop_token& stop) {
   for (Duration pause{}; Pause(pause, stop);) {
     std::optional<Attempt> attempt;
     try {
+      if (!health_.Announce())
+        throw Error(ErrorCode::kUnavailable, "the log cannot be written; see the other sources and the disk");
       attempt.emplace(*this, stop).Run();
     } catch (const std::exception& failure) {
       if (!stop.stop_requested()) pause = Report(failure);

@@ -37,7 +37,7 @@ struct ResumePoint {
 
 class Source {
  public:
-  // Logs a gap, which lasts until it has been started and has caught up.
+  // It is in a gap until it has been started and has caught up.
   Source(const WatchContext& context, Collection collection, bool essential);
 
   void Start();

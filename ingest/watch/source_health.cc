@@ -6,22 +6,18 @@
 #include "model/error.h"
 
 namespace reckon {
-namespace {
 
-void LogGap(WatchedLog& log, GapNote note) {
-  note.watcher = log.watcher_name();
+void LogGap(WatchedLog& log, const GapNote& note) {
   const JobKindsPtr kinds = log.job_kinds();
   const auto sink = log.OpenSink(kinds);
   sink->Add(EventMaker(kinds).FromBody(note.AsMessage(Now())));
   sink->Wait();
 }
 
-}  // namespace
-
 SourceHealth::SourceHealth(WatchedLog& log, std::string cluster, SourceStatus status, Time began)
     : log_(log), cluster_(std::move(cluster)), name_(status.name), unlogged_began_(began) {
   status.since = began == Time{} ? Now() : began;
-  Log(log_.sources().Update(name_, [&](SourceStatus& posted) { posted = status; }));
+  log_.sources().Update(name_, [&](SourceStatus& posted) { posted = status; });
 }
 
 SourceHealth::~SourceHealth() { log_.sources().Remove(name_); }
@@ -59,25 +55,22 @@ void SourceHealth::NoteContact(const Version& version) {
 SourceStatus SourceHealth::status() const { return log_.sources().Find(name_).value(); }
 
 // It compares with the log itself, because another replica may have taken this one for dead.
-void SourceHealth::Log(const SourceStatus& status) {
-  const auto logged = [&] { return log_.Live()->coverage->InGap(name_, log_.watcher_name()); };
+bool SourceHealth::Log(const SourceStatus& status) {
+  const std::string watcher = log_.watcher_name();
+  const auto logged = [&] { return log_.Live()->coverage->InGap(name_, watcher); };
   const bool open = status.state != SourceState::kWatching;
   const bool was_closed = logged() == false;
   try {
     // A gap that came and went while the log could not be written still belongs in it.
-    if (unlogged_began_ != Time{})
-      LogGap(log_, {.source = name_, .open = true, .since = unlogged_began_, .reason = status.message});
+    if (unlogged_began_ != Time{}) LogGap(log_, {name_, watcher, true, false, unlogged_began_, status.message});
     unlogged_began_ = {};
-    if (status.excused() ? logged().has_value() : logged() != open) {
-      LogGap(log_, {.source = name_, .open = open, .retired = status.excused(), .reason = status.message});
-    }
+    if (status.excused() ? logged().has_value() : logged() != open)
+      LogGap(log_, {name_, watcher, open, status.excused(), {}, status.message});
+    return true;
   } catch (const Error&) {
     if (open && was_closed && unlogged_began_ == Time{}) unlogged_began_ = Now();
+    return false;
   }
-}
-
-void RetireSource(WatchedLog& log, const std::string& source, const std::string& reason) {
-  LogGap(log, {.source = source, .retired = true, .reason = reason});
 }
 
 }  // namespace reckon

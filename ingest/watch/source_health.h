@@ -11,10 +11,12 @@ namespace reckon {
 // On the board for as long as it lives. A gap that cannot be written is written with the next change. One thread only.
 class SourceHealth {
  public:
-  // It starts in a gap. `began` is as for Lose().
+  // It starts in a gap, which Announce() logs. `began` is as for Lose().
   SourceHealth(WatchedLog& log, std::string cluster, SourceStatus status, Time began = {});
   ~SourceHealth();
 
+  // Brings the log up to date with the board. Returns false if it cannot be written.
+  bool Announce() { return Log(status()); }
   // `began` is when the gap did, if that was a while before it was noticed.
   void Lose(SourceState state, const std::string& message, Time began = {});
   // REQUIRES: the source's events so far are visible.
@@ -23,7 +25,7 @@ class SourceHealth {
   SourceStatus status() const;
 
  private:
-  void Log(const SourceStatus& status);
+  bool Log(const SourceStatus& status);
 
   WatchedLog& log_;
   std::string cluster_;
@@ -31,7 +33,7 @@ class SourceHealth {
   Time unlogged_began_;
 };
 
-// Logs that this watcher no longer answers for `source`. Throws.
-void RetireSource(WatchedLog& log, const std::string& source, const std::string& reason);
+// Throws if it cannot be written.
+void LogGap(WatchedLog& log, const GapNote& note);
 
 }  // namespace reckon

@@ -7,6 +7,12 @@
 namespace reckon {
 namespace {
 
+std::string Listed(const Json& names) {
+  std::vector<std::string> texts;
+  for (const Json& name : names.Items()) texts.push_back(name.Scalar());
+  return Joined(texts, ", ");
+}
+
 std::string Remark(const Json& source) {
   if (source["message"] || source["setAside"].Int() <= 0) return source["message"].Scalar();
   return fmt::format("{} set aside; {}", source["setAside"].Scalar(), source["lastSetAside"].Scalar());
@@ -19,8 +25,6 @@ void RunStatus(ReckonApi& api, const std::string& at, const std::string& output)
   if (PrintAs(output, text)) return;
   JsonParser parser;
   const Json status = parser.Parse(text);
-  std::vector<std::string> clusters;
-  for (const Json& name : status["clusters"].Items()) clusters.push_back(name.Scalar());
   Table table;
   table.AddRow({"Cluster:", status["cluster"].Scalar()});
   table.AddRow({"Log:", status["logId"].Scalar()});
@@ -28,7 +32,8 @@ void RunStatus(ReckonApi& api, const std::string& at, const std::string& output)
   table.AddRow({"Time:", status["time"] ? status["time"].Scalar() : "<none>"});
   table.AddRow({"Digest:", status["digest"].Scalar()});
   table.AddRow({"Synced:", status["synced"].Scalar()});
-  table.AddRow({"All clusters:", Joined(clusters, ", ")});
+  if (!status["gaps"].Items().empty()) table.AddRow({"Open gaps:", Listed(status["gaps"])});
+  table.AddRow({"All clusters:", Listed(status["clusters"])});
   Print(table.ToString());
   if (status["sources"].Items().empty()) return;
 

@@ -29,6 +29,7 @@ void WriteStatus(const Call& call, const Moment& moment) {
   json.Key("sources").BeginArray();
   for (const SourceStatus& source : call.cluster().sources().All()) WriteSource(source, json);
   json.EndArray();
+  json.MemberArray("gaps", moment.views->coverage->Uncovered());
   json.Member("cluster", call.cluster_name()).MemberArray("clusters", call.clusters.Names()).EndObject();
 }
 
@@ -60,8 +61,9 @@ void GetReadiness(const Call& call) {
   bool any_listed = false;
   bool any_under_way = false;
   for (const std::string& name : one ? std::vector{call.cluster_name()} : call.clusters.Names()) {
-    const Readiness readiness = call.clusters.Get(name).sources().Ready();
-    any_listed |= readiness == Readiness::kListed;
+    Cluster& cluster = call.clusters.Get(name);
+    const Readiness readiness = cluster.sources().Ready();
+    any_listed |= readiness == Readiness::kListed && cluster.Live()->seq > 0;
     any_under_way |= readiness == Readiness::kUnderWay;
     if (readiness == Readiness::kUnderWay || readiness == Readiness::kFailing) waiting.push_back(name);
   }

@@ -6,7 +6,6 @@
 #include "ingest/watch/backoff.h"
 #include "model/text.h"
 #include "service/cluster.h"
-#include "service/kafka/watcher_leases.h"
 #include "store/kafka/topic_cursor.h"
 #include "store/kafka/wire.h"
 
@@ -24,13 +23,9 @@ constexpr std::size_t kPartBytesMax = std::size_t{256} << 10;
 // Makes sure that the topic can hold a log. Returns the size of the largest batch that it takes.
 std::size_t PrepareTopic(KafkaClient& client, const std::string& topic, bool read_before, const std::stop_token& stop) {
   int partitions = client.PartitionsOf(topic);
-  if (partitions == 0 && read_before) {
-    throw TopicError(
-        "the topic {} is gone; if that was meant, keep this store, start a replica on an empty one, and copy the "
-        "history over with `reckon replay --data OLD | reckon ingest -`",
-        topic);
-  }
-  if (partitions == 0) client.CreateLogTopic(topic);
+  if (partitions == 0 && read_before) throw TopicError("the topic {} is gone; {}", topic, HowToMoveHistory(topic));
+  if (partitions == 0)
+    spdlog::info("making the topic {} on {}", topic, Counted(client.CreateLogTopic(topic), "broker"));
   for (int tries = 0; partitions == 0 && tries < 40 && Pause(kPollPatience, stop); ++tries)
     partitions = client.PartitionsOf(topic);
   if (partitions > 1) {
@@ -77,11 +72,14 @@ class Replica::Connection {
     client_.CheckDeliveries();
     const bool caught_up = cursor_.confirmed() && cursor_.next_offset() >= goal_;
     if (caught_up && !open_) Open();
-    if (Clock::now() - looked_ahead_ < kLookAheadEvery) return;
-    looked_ahead_ = Clock::now();
+    if (wanted_kinds_ && wanted_kinds_->user_table() == cluster_.job_kinds()->user_table() && open_)
+      wanted_kinds_.reset();
+    if (Now() - goal_time_ < kLookAheadEvery && Now() >= goal_time_) return;
     // It is current while it has read all that the topic held a moment ago.
-    if (open_) replica_.Report(caught_up ? SourceState::kWatching : SourceState::kListing, "");
-    if (open_) SpeakForWatchers(caught_up);
+    const bool current = open_ && caught_up && Now() - goal_time_ < kWatcherLease;
+    if (cursor_.confirmed()) replica_.Report(current ? SourceState::kWatching : SourceState::kListing, "");
+    if (open_) SpeakForWatchers(current);
+    goal_time_ = Now();
     goal_ = client_.OffsetsOf(replica_.topic_, 0).end;
     if (goal_ < cursor_.next_offset())
       throw Error(ErrorCode::kUnavailable, "the topic has become shorter; checking it");
@@ -100,7 +98,7 @@ class Replica::Connection {
         Take(*received, batch);
       }
       replica_.outbox_.ReleasePositions(batch);
-    } catch (const Error&) {
+    } catch (...) {
       Commit(batch, from);
       throw;
     }
@@ -110,7 +108,7 @@ class Replica::Connection {
   void Take(const KafkaConsumer::Received& received, std::vector<Entry>& batch) {
     const std::uint64_t set_aside = cursor_.set_aside();
     auto [message, watcher, sent_at] = cursor_.Accept(received.offset, received.bytes);
-    if (!watcher.empty()) leases_.Heard(watcher, sent_at, Clock::now());
+    if (!watcher.empty()) replica_.leases_.Heard(watcher, sent_at, open_ ? Now() : sent_at);
     if (message && !replica_.outbox_.Confirm(message->request_id, batch)) {
       if (kinds_ != cluster_.job_kinds()) maker_.emplace(kinds_ = cluster_.job_kinds());
       try {
@@ -149,19 +147,23 @@ class Replica::Connection {
     replica_.outbox_.Open(client_, cursor_.log_id(), std::min(batch_bytes_max_ / 2, kPartBytesMax));
     open_ = true;
     replica_.Report(SourceState::kWatching, "");
-    const JobKindsPtr wanted = std::exchange(replica_.job_kinds_, nullptr);
-    if (wanted && wanted->user_table() != cluster_.job_kinds()->user_table())
-      Propose({.type = MessageType::JobKinds, .body = wanted->user_table()});
+    opened_at_ = Now();
+    if (wanted_kinds_ && wanted_kinds_->user_table() != cluster_.job_kinds()->user_table()) {
+      Propose({.type = MessageType::JobKinds, .body = wanted_kinds_->user_table()});
+    }
+    SpeakForWatchers(false);
   }
 
-  void SpeakForWatchers(bool caught_up) {
+  void SpeakForWatchers(bool current) {
     const bool watching = cluster_.sources().All().size() > 1;
     if (watching && Clock::now() - heartbeat_sent_ >= kHeartbeatEvery) {
       heartbeat_sent_ = Clock::now();
       client_.Produce(replica_.topic_, EncodeHeartbeat(cursor_.log_id(), replica_.watcher_name_, Now()));
     }
-    if (!caught_up) return;
-    for (const GapNote& note : leases_.Review(*cluster_.Live()->coverage, Clock::now())) Propose(note.AsMessage(Now()));
+    // Until a watcher has spoken in this topic, its gaps are history that is being copied in, and must stay as it is.
+    if (!current || !cursor_.has_had_watcher()) return;
+    for (const GapNote& note : replica_.leases_.Review(*cluster_.Live()->coverage, opened_at_, goal_time_))
+      Propose(note.AsMessage(Now()));
   }
 
   void Propose(Message message) {
@@ -175,13 +177,14 @@ class Replica::Connection {
   std::size_t batch_bytes_max_;
   KafkaClient client_;
   KafkaConsumer consumer_;
-  WatcherLeases leases_;
+  JobKindsPtr& wanted_kinds_ = replica_.job_kinds_;
   JobKindsPtr kinds_;
   std::optional<EventMaker> maker_;
   std::int64_t goal_ = 0;
   bool greeted_ = false;
   bool open_ = false;
-  Clock::time_point looked_ahead_ = Clock::now();
+  Time goal_time_ = Now();
+  Time opened_at_;
   Clock::time_point heartbeat_sent_;
 };
 
@@ -195,6 +198,17 @@ Replica::Replica(Cluster& cluster, const std::string& cluster_name, KafkaSetting
     status = {.name = std::string(kTopicPosition), .since = Now()};
   });
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
+}
+
+bool Replica::Synced(const Coverage& coverage) const {
+  const Time now = Now();
+  // A source of this replica that the log has yet to hear of is covered by nobody.
+  const auto accounted_for = [&](const SourceStatus& source) {
+    if (source.name == kTopicPosition)
+      return source.state == SourceState::kWatching && now - source.last_contact < kWatcherLease;
+    return source.excused() || coverage.in_gap.contains(source.name);
+  };
+  return std::ranges::all_of(cluster_.sources().All(), accounted_for) && leases_.Cover(coverage, now);
 }
 
 void Replica::Run(const std::stop_token& stop) {

@@ -7,13 +7,12 @@
 #include "ingest/watch/source_board.h"
 #include "service/entry.h"
 #include "service/kafka/outbox.h"
+#include "service/kafka/watcher_leases.h"
 #include "store/kafka/client.h"
 
 namespace reckon {
 
 class Cluster;
-
-inline constexpr std::string_view kTopicPrefix = "reckon.";
 
 // It shows as the source "kafka". Whatever goes wrong, it keeps trying, and never skips a message.
 class Replica {
@@ -22,6 +21,8 @@ class Replica {
   Replica(Cluster& cluster, const std::string& cluster_name, KafkaSettings settings, JobKindsPtr job_kinds);
 
   void Submit(Entry entry) { outbox_.Submit(std::move(entry)); }
+  // Whether it has read the topic up to a moment ago, and a living watcher covers each source.
+  bool Synced(const Coverage& coverage) const;
   // What this process calls itself in the gaps that it logs.
   const std::string& watcher_name() const { return watcher_name_; }
 
@@ -37,6 +38,7 @@ class Replica {
   const KafkaSettings settings_;
   const std::string watcher_name_;
   JobKindsPtr job_kinds_;
+  WatcherLeases leases_;
   Outbox outbox_{topic_};
   std::jthread thread_;
 };

@@ -44,7 +44,7 @@ class TopicSource::Connection {
   void Step() {
     const auto received = consumer_.Poll(kPollPatience);
     if (received) Take(*received);
-    if (Clock::now() - looked_ahead_ < kLookAheadEvery) return;
+    if (Clock::now() < next_look_) return;
     const auto reached = [&](const Partition& partition) {
       return partition.next + (received ? 0 : kMarkerOffsets) >= partition.goal;
     };
@@ -67,7 +67,7 @@ class TopicSource::Connection {
   }
 
   void LookAhead() {
-    looked_ahead_ = Clock::now();
+    const auto started = Clock::now();
     const auto count = static_cast<std::size_t>(client_.PartitionsOf(source_.topic_));
     if (count == 0)
       throw Error(ErrorCode::kUnavailable, "there is no topic {}; make it, or correct --kafka-source",
@@ -78,7 +78,10 @@ class TopicSource::Connection {
       const bool added = number == partitions_.size();
       if (added) partitions_.push_back(Partition::Parse(source_.log_.PositionOf(PositionName(number))));
       Partition& partition = partitions_[number];
-      if (partition.next < 0) partition.next = offsets.first;
+      if (partition.next < 0) {
+        partition.next = offsets.first;
+        sink_->Advance(std::nullopt, {PositionName(number), partition.ToString()});
+      }
       if (partition.next > offsets.end) ThrowLost(number, "was made again, and ends before");
       if (added && partition.next < offsets.first) ThrowLost(number, "has dropped messages from");
       // The last message is read again, to see that this is the same topic.
@@ -86,6 +89,8 @@ class TopicSource::Connection {
       partition.goal = offsets.end;
       set_aside += partition.set_aside;
     }
+    // With many partitions this takes a while, and must leave time for reading.
+    next_look_ = Clock::now() + std::max<Duration>(kLookAheadEvery, 4 * (Clock::now() - started));
     source_.health_.NoteContact({});
     source_.log_.sources().Update(source_.name_, [&](SourceStatus& status) { status.set_aside = set_aside; });
   }
@@ -122,7 +127,7 @@ class TopicSource::Connection {
   KafkaClient client_;
   KafkaConsumer consumer_;
   std::vector<Partition> partitions_;
-  Clock::time_point looked_ahead_;
+  Clock::time_point next_look_;
 };
 
 TopicSource::TopicSource(WatchedLog& log, const std::string& cluster, KafkaSettings settings, std::string topic)
@@ -134,6 +139,7 @@ TopicSource::TopicSource(WatchedLog& log, const std::string& cluster, KafkaSetti
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
 void TopicSource::Run(const std::stop_token& stop) {
+  health_.Announce();
   Backoff backoff;
   for (Duration pause{}; Pause(pause, stop); pause = backoff.Next()) {
     try {

@@ -6,28 +6,40 @@
 
 namespace reckon {
 
-std::vector<GapNote> WatcherLeases::Review(const Coverage& coverage, Clock::time_point now) {
-  std::map<std::string, bool> has_gap;
-  for (const auto& [source, watchers] : coverage.in_gap) {
-    for (const auto& [watcher, in_gap] : watchers) has_gap[watcher] |= in_gap;
-  }
-  std::erase_if(heard_, [&](const auto& entry) { return !has_gap.contains(entry.first); });
-  const auto dead = [&](const std::string& watcher) {
-    return now - heard_.try_emplace(watcher, Lease{now}).first->second.renewed > kWatcherLease;
-  };
-  // Until someone has taken over, the dead one's open gaps are what keeps the views from saying synced.
-  const bool succeeded =
-      std::ranges::any_of(has_gap, [&](const auto& entry) { return !entry.second && !dead(entry.first); });
+void WatcherLeases::Heard(const std::string& watcher, Time sent_at, Time heard_at) {
+  const std::lock_guard lock(mutex_);
+  leases_[watcher] = {sent_at, heard_at};
+}
 
+bool WatcherLeases::Cover(const Coverage& coverage, Time now) const {
+  return std::ranges::all_of(coverage.in_gap, [&](const auto& source) { return Covered(source.second, now); });
+}
+
+std::vector<GapNote> WatcherLeases::Review(const Coverage& coverage, Time listening_since, Time now) {
   std::vector<GapNote> notes;
+  if (now - listening_since <= kWatcherLease) return notes;
   for (const auto& [source, watchers] : coverage.in_gap) {
+    const bool taken_over = Covered(watchers, now);
     for (const auto& [watcher, in_gap] : watchers) {
-      if (!dead(watcher) || (in_gap && !succeeded)) continue;
-      notes.push_back(
-          {source, watcher, true, succeeded, in_gap ? Time{} : heard_[watcher].sent_at, "its watcher fell silent"});
+      const Lease lease = LeaseOf(watcher);
+      if (now - lease.heard_at <= kWatcherLease || (in_gap && !taken_over)) continue;
+      notes.push_back({source, watcher, true, taken_over, in_gap ? Time{} : lease.sent_at, "its watcher fell silent"});
     }
   }
+  const std::lock_guard lock(mutex_);
+  std::erase_if(leases_, [&](const auto& entry) { return now - entry.second.heard_at > kWatcherLease; });
   return notes;
+}
+
+WatcherLeases::Lease WatcherLeases::LeaseOf(const std::string& watcher) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = leases_.find(watcher);
+  return found == leases_.end() ? Lease() : found->second;
+}
+
+bool WatcherLeases::Covered(const std::map<std::string, bool>& in_gap, Time now) const {
+  return std::ranges::any_of(
+      in_gap, [&](const auto& entry) { return !entry.second && now - LeaseOf(entry.first).heard_at <= kWatcherLease; });
 }
 
 }  // namespace reckon

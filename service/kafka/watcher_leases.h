@@ -1,7 +1,8 @@
-// A watcher that dies cannot log its own gap, so the other replicas do.
+// Which watchers are alive. One that dies cannot log its own gap, so the replicas do.
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -9,23 +10,29 @@
 
 namespace reckon {
 
+// Safe to use from any thread.
 class WatcherLeases {
  public:
-  using Clock = std::chrono::steady_clock;
+  // `heard_at` is by this machine's clock.
+  void Heard(const std::string& watcher, Time sent_at, Time heard_at);
+  // Whether every source has a watcher that has no gap open and was heard within its lease.
+  bool Cover(const Coverage& coverage, Time now) const;
 
-  void Heard(const std::string& watcher, Time sent_at, Clock::time_point now) { heard_[watcher] = {now, sent_at}; }
-
-  // The records that the dead have left unwritten. A watcher gets a whole lease from when it is first reviewed.
-  // REQUIRES: the topic has been read up to about `now`.
-  std::vector<GapNote> Review(const Coverage& coverage, Clock::time_point now);
+  // The records that the dead have left unwritten. A source stays in its gap until a living watcher covers it.
+  // REQUIRES: the topic has been read as it was at `now`, and could be written all the time since `listening_since`.
+  std::vector<GapNote> Review(const Coverage& coverage, Time listening_since, Time now);
 
  private:
   struct Lease {
-    Clock::time_point renewed;
     Time sent_at;
+    Time heard_at;
   };
 
-  std::map<std::string, Lease> heard_;
+  Lease LeaseOf(const std::string& watcher) const;
+  bool Covered(const std::map<std::string, bool>& in_gap, Time now) const;
+
+  mutable std::mutex mutex_;
+  std::map<std::string, Lease> leases_;
 };
 
 }  // namespace reckon

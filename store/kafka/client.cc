@@ -191,7 +191,7 @@ int KafkaClient::PartitionsOf(const std::string& topic) {
   return metadata->topics[0].partition_cnt;
 }
 
-void KafkaClient::CreateLogTopic(const std::string& topic) {
+int KafkaClient::CreateLogTopic(const std::string& topic) {
   const int copies = std::clamp(handle_->Metadata(nullptr)->broker_cnt, 1, 3);
   const Owned<rd_kafka_NewTopic_t> wanted(rd_kafka_NewTopic_new(topic.c_str(), 1, copies, nullptr, 0),
                                           rd_kafka_NewTopic_destroy);
@@ -212,6 +212,7 @@ void KafkaClient::CreateLogTopic(const std::string& topic) {
     if (rd_kafka_topic_result_error(result) == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) continue;
     handle_->Check(rd_kafka_topic_result_error(result), rd_kafka_topic_result_error_string(result));
   }
+  return copies;
 }
 
 Properties KafkaClient::ConfigOf(const std::string& topic) {

@@ -38,8 +38,8 @@ class KafkaClient {
   std::vector<std::string> Topics();
   // Zero for a topic that does not exist.
   int PartitionsOf(const std::string& topic);
-  // One partition, kept for ever, on up to three brokers. Does nothing if it exists.
-  void CreateLogTopic(const std::string& topic);
+  // One partition, kept for ever, on up to three brokers. Returns how many. Does nothing if it exists.
+  int CreateLogTopic(const std::string& topic);
   std::map<std::string, std::string> ConfigOf(const std::string& topic);
   KafkaOffsets OffsetsOf(const std::string& topic, int partition);
 

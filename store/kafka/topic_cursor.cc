@@ -190,10 +190,15 @@ void TopicCursor::SetAside(const std::string& reason) {
 
 void TopicCursor::ThrowReplaced() const {
   throw TopicError(
-      "{} is not the topic that this replica read up to offset {}: it was made again, or has lost messages; keep this "
-      "store, start a replica on an empty one, and copy the history over with `reckon replay --data OLD | reckon "
-      "ingest -`",
-      topic_, next_offset_);
+      "{} is not the topic that this replica read up to offset {}: it was made again, or has lost messages; {}", topic_,
+      next_offset_, HowToMoveHistory(topic_));
+}
+
+std::string HowToMoveHistory(std::string_view topic) {
+  return fmt::format(
+      "keep the store of the replica with the highest seq as OLD, start one on an empty store, and run `reckon replay "
+      "--data OLD --cluster {0} | reckon ingest - --cluster {0}`",
+      topic.substr(topic.find('.') + 1));
 }
 
 }  // namespace reckon

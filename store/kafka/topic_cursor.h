@@ -17,6 +17,7 @@ namespace fb::kafka {
 struct Message;
 }
 
+inline constexpr std::string_view kTopicPrefix = "reckon.";
 inline constexpr std::string_view kTopicPosition = "kafka";
 inline constexpr std::chrono::seconds kHeartbeatEvery{2};
 // A watcher that has been silent for this long is taken to be dead.
@@ -29,6 +30,9 @@ class TopicError : public Error {
   explicit TopicError(fmt::format_string<Args...> message, Args&&... args)
       : Error(ErrorCode::kUnavailable, message, std::forward<Args>(args)...) {}
 };
+
+// The remedy for a topic that has been lost.
+std::string HowToMoveHistory(std::string_view topic);
 
 class TopicCursor {
  public:
@@ -54,6 +58,7 @@ class TopicCursor {
   std::vector<Position> Save();
 
   bool confirmed() const { return !to_confirm_; }
+  bool has_had_watcher() const { return last_heartbeat_ != Time{}; }
   std::int64_t next_offset() const { return next_offset_; }
   // Empty until a message has named it.
   const std::string& log_id() const { return log_id_; }

@@ -219,6 +219,8 @@ def test_past_a_trimmed_topic_a_replica_starts_from_a_copy(replica, broker, name
 
 def test_an_embedded_store_moves_to_kafka_with_its_history(replica, broker, name, tmp_path):
     old = ["--data", tmp_path / "old", "--cluster", name]
+    watched = {"time": "2026-01-01T00:00:00Z", "type": "GAP", "object": {"source": "Pod", "open": False}}
+    reckon("ingest", "-", *old, stdin=json.dumps(watched))
     reckon("ingest", GPU_INCIDENT, SAMPLES / "forms/kubectl-list.json", "--authoritative", "-n", "demo", *old)
     refused = reckon(
         "serve", *old, "--kafka", broker.address, "--only-cluster", name, "--listen", "127.0.0.1:0", status=1
@@ -227,6 +229,8 @@ def test_an_embedded_store_moves_to_kafka_with_its_history(replica, broker, name
 
     new = replica()
     history = reckon("replay", *old).stdout
+    new.cli("ingest", "-", stdin=history.splitlines()[0])
+    time.sleep(11)  # A slow copy outlasts the lease of the old store's watcher.
     new.cli("ingest", "-", stdin=history)
     assert new.cli("replay").stdout == history
     assert new.get("/v1/status?at=5")["digest"] in reckon("status", "--at", "5", *old).stdout
@@ -323,7 +327,11 @@ def test_two_watchers_cover_for_each_other_and_one_restore_makes_one_epoch(kuber
         assert [reader.get(f"/v1/nodes?at={time}")["synced"] for time in (covered, outage)] == [True, False]
 
         b.kill()
-        eventually(lambda: not reader.get("/v1/status")["synced"])
+        eventually(lambda: "Pod" in reader.get("/v1/status")["gaps"])
+        assert not reader.get("/v1/status")["synced"]
+        for source in reader.get("/v1/status")["gaps"]:
+            reader.post(json.dumps({"type": "GAP", "object": {"source": source, "watcher": "*", "retired": True}}))
+        assert reader.get("/v1/status")["synced"]
 
 
 def test_the_benchmark_runs(broker, tmp_path):

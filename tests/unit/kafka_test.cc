@@ -85,20 +85,23 @@ TEST(TopicCursor, SilenceOfEveryWatcherBecomesAGap) {
   EXPECT_EQ(Doc(bodies[0])["since"].String(), At(2));
 }
 
-TEST(WatcherLeases, ADeadWatchersGapStaysUntilAnotherHasTakenOver) {
-  const WatcherLeases::Clock::time_point start;
-  const auto later = start + kWatcherLease + std::chrono::seconds(1);
-  Coverage coverage{.in_gap = {{"Pod", {{"dead", false}}}}};
+TEST(WatcherLeases, ADeadWatchersSourceStaysInItsGapUntilAnotherCoversIt) {
+  Coverage coverage{.in_gap = {{"Pod/a", {{"dead", false}}}, {"Pod/b", {{"alive", false}}}}};
   WatcherLeases leases;
-  leases.Heard("dead", Second(5), start);
-  EXPECT_TRUE(leases.Review(coverage, start + kWatcherLease).empty());
-  const GapNote opened = leases.Review(coverage, later).at(0);
-  EXPECT_EQ(std::tuple(opened.open, opened.retired, opened.since), std::tuple(true, false, Second(5)));
+  leases.Heard("dead", Second(5), Second(6));
+  leases.Heard("alive", Second(14), Second(14));
+  EXPECT_TRUE(leases.Cover(coverage, Second(14)));
+  EXPECT_TRUE(leases.Review(coverage, Second(0), Second(14)).empty());
+  EXPECT_FALSE(leases.Cover(coverage, Second(15)));
+  EXPECT_TRUE(leases.Review(coverage, Second(10), Second(15)).empty()) << "it may not have been able to write";
+  const GapNote opened = leases.Review(coverage, Second(0), Second(15)).at(0);
+  EXPECT_EQ(std::tuple(opened.source, opened.open, opened.retired, opened.since),
+            std::tuple("Pod/a", true, false, Second(5)));
 
-  coverage.in_gap["Pod"] = {{"dead", true}, {"new", true}};
-  EXPECT_TRUE(leases.Review(coverage, later).empty());
-  coverage.in_gap["Pod"]["new"] = false;
-  EXPECT_TRUE(leases.Review(coverage, later).at(0).retired);
+  coverage.in_gap["Pod/a"]["dead"] = true;
+  EXPECT_TRUE(leases.Review(coverage, Second(0), Second(15)).empty());
+  coverage.in_gap["Pod/a"]["alive"] = false;
+  EXPECT_TRUE(leases.Review(coverage, Second(0), Second(15)).at(0).retired);
 }
 
 }  // namespace
