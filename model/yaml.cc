@@ -100,6 +100,9 @@ class YamlToJson::Converter final : public YAML::EventHandler {
       return yaml_->HandleNextDocument(*this);
     } catch (const YAML::Exception& error) {
       line_ = error.mark.line + 1;
+      // This is how yaml-cpp 0.7 words its depth limit.
+      if (error.msg == YAML::ErrorMsg::BAD_FILE)
+        throw Error(ErrorCode::kTooLarge, "the YAML nests deeper than about 500 levels; send it as JSON");
       throw Error(ErrorCode::kBadInput, "the YAML is malformed ({}); correct it or save it again",
                   Printable(error.msg));
     }

@@ -191,6 +191,7 @@ TEST(BadInput, WhatIsNeitherJsonNorGoodYamlIsNamed) {
       {std::string("\xff\xfe{\0", 4), "UTF-16"},
       {"\x1f\x8b\x08", "compressed"},
       {yaml + "a: b\n c: d: e\n", "line 6: the YAML is malformed"},
+      {yaml + "a: " + std::string(510, '[') + std::string(510, ']'), "TooLarge: line 5: the YAML nests deeper"},
       {yaml + "a: &x 1\nb: *x\n", "line 6: YAML aliases"},
       {yaml + "apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: Pod\n", "line 8: an object has no name"},
       {Form("kubectl-list.yaml").substr(0, Form("kubectl-list.yaml").rfind("kind: List")), "has no kind"},
