@@ -7,22 +7,45 @@ namespace {
 
 constexpr std::chrono::hours kRemembered{1};
 
-// Calls `visit(epoch, lists)` for the lists that cover the namespace `scope`.
+// Calls `visit(epoch, lists)` for the lists of the namespace `scope`, or for those of all namespaces if it is empty.
 template <typename Visit>
-void ForListsCovering(const KindHistory& history, std::string_view scope, const Visit& visit) {
-  for (const std::string_view covered : {std::string_view(), scope}) {
-    auto entry = history.lists.lower_bound({std::string(covered), 0});
-    for (; entry != history.lists.end() && entry->first.first == covered; ++entry)
-      visit(entry->first.second, entry->second);
-  }
+void ForListsOf(const KindHistory& history, std::string_view scope, const Visit& visit) {
+  auto entry = history.lists.lower_bound({std::string(scope), 0});
+  for (; entry != history.lists.end() && entry->first.first == scope; ++entry)
+    visit(entry->first.second, entry->second);
 }
 
-std::optional<Version> HighestList(const KindHistory& history, std::string_view scope) {
+std::optional<Version> HighestListOf(const KindHistory& history, std::string_view scope) {
   std::optional<Version> highest;
-  ForListsCovering(history, scope, [&](Epoch epoch, const KindHistory::Lists& lists) {
-    highest = std::max(highest, std::optional(Version{epoch, lists.version}));
+  ForListsOf(history, scope, [&](Epoch epoch, const KindHistory::Lists& lists) {
+    highest = Version{epoch, lists.version};
   });
   return highest;
+}
+
+std::optional<Version> HighestListCovering(const KindHistory& history, std::string_view scope) {
+  return std::max(HighestListOf(history, ""), HighestListOf(history, scope));
+}
+
+// Until its namespace is known, only lists of all namespaces have named it. So that namespace's own have lacked it.
+void LearnScope(const KindHistory& history, std::string_view scope, KindHistory::Awaited& member) {
+  if (scope.empty() || !member.scope.empty()) return;
+  member.scope = scope;
+  member.absent_through = std::max(member.absent_through, HighestListOf(history, scope));
+}
+
+// Call it before `list` is added to the history.
+void UpdateAwaited(KindHistory& history, const Record& list, const ViewSet& members) {
+  for (auto entry = history.awaited.begin(); entry != history.awaited.end();) {
+    KindHistory::Awaited& member = entry->second;
+    const bool named = members.contains(entry->first);
+    const bool lacked = !named && (list.scope.empty() || list.scope == member.scope);
+    if (named) LearnScope(history, list.scope, member);
+    if (lacked) member.absent_through = std::max(member.absent_through, std::optional(list.version));
+    // Once the highest list lacks it, it is like any object that has not been seen.
+    const bool settled = lacked && list.version >= HighestListCovering(history, member.scope);
+    entry = settled ? history.awaited.erase(entry) : std::next(entry);
+  }
 }
 
 IdentityPtr IdentityOf(const Record& record) {
@@ -58,8 +81,9 @@ void ObjectTable::ApplyObject(const Record& record, Changes& changes) {
 // Nothing for a late record of an object that has been forgotten: it has been counted already.
 std::optional<Object> ObjectTable::FirstSight(Kind& kind, const Record& record) {
   // Every list so far has lacked it, unless one has named it.
-  std::optional<Version> absent_through = HighestList(kind.history, record.scope);
+  std::optional<Version> absent_through = HighestListCovering(kind.history, record.scope);
   if (const auto awaited = kind.history.awaited.find(record.uid); awaited != kind.history.awaited.end()) {
+    LearnScope(kind.history, record.scope, awaited->second);
     if (!record.uid_logged) absent_through = awaited->second.absent_through;
     kind.history.awaited.erase(awaited);
   }
@@ -90,16 +114,10 @@ void ObjectTable::ApplyListEnd(const Record& record, const fb::List& list, Chang
   for (const flatbuffers::String* member : Each(list.members())) {
     const std::string_view uid = *members.insert(Text(member)).first;
     if (!kind.by_uid.contains(uid))
-      history.awaited.try_emplace(std::string(uid),
-                                  KindHistory::Awaited{std::string(record.scope), HighestList(history, record.scope)});
+      history.awaited.try_emplace(std::string(uid), KindHistory::Awaited{std::string(record.scope),
+                                                                         HighestListCovering(history, record.scope)});
   }
-  const bool newest = record.version >= HighestList(history, record.scope);
-  for (auto entry = history.awaited.begin(); entry != history.awaited.end();) {
-    const bool lacked =
-        (record.scope.empty() || record.scope == entry->second.scope) && !members.contains(entry->first);
-    if (lacked) entry->second.absent_through = std::max(entry->second.absent_through, std::optional(record.version));
-    entry = lacked && newest ? history.awaited.erase(entry) : std::next(entry);
-  }
+  UpdateAwaited(history, record, members);
   KindHistory::Lists& lists = history.lists[{std::string(record.scope), record.version.epoch}];
   lists.version = std::max(lists.version, record.version.resource_version);
   lists.listed_at = std::max(lists.listed_at, FromNanos(list.listed_at()));
@@ -167,9 +185,10 @@ Epoch ObjectTable::EpochOf(std::string_view kind) const {
 Time ObjectTable::ListedAt(std::string_view kind, std::string_view scope) const {
   Time latest;
   if (const auto found = kinds_.find(kind); found != kinds_.end()) {
-    ForListsCovering(found->second.history, scope, [&](Epoch /*epoch*/, const KindHistory::Lists& lists) {
-      latest = std::max(latest, lists.listed_at);
-    });
+    for (const std::string_view covering : {std::string_view(), scope}) {
+      ForListsOf(found->second.history, covering,
+                 [&](Epoch /*epoch*/, const KindHistory::Lists& lists) { latest = std::max(latest, lists.listed_at); });
+    }
   }
   return latest;
 }

@@ -145,6 +145,19 @@ TEST(Findings, KeepTheirSinceWhileTheyHold) {
   EXPECT_EQ(store.Rows("/v1/findings?minAge=1h", "name"), Lines{"p"}) << "a quiet cluster's findings age too";
 }
 
+TEST(Lists, ThatEndBeforeTheirItemArrivesSpareItInEveryOrderOfScopes) {
+  const auto end = [](int version, const std::string& scope, const std::string& members) {
+    const std::string list = Replaced(List("v1 Pod", version, members), "items", "members");
+    return EventLine("LIST", list, "\"namespace\":\"" + scope + "\",");
+  };
+  const std::string pod = Added({.name = "p", .version = 5, .body = InPhase("Running")});
+  TestStore store;
+  store.Post(end(9, "ml", "\"p\"") + end(2, "", "") + pod, "?cluster=named-last");
+  EXPECT_EQ(store.Rows("/v1/tasks?cluster=named-last", "name"), Lines{"p"});
+  store.Post(end(9, "ml", "") + end(6, "", "\"p\"") + pod, "?cluster=lacked-last");
+  EXPECT_EQ(store.Rows("/v1/tasks?cluster=lacked-last", "name"), Lines{});
+}
+
 TEST(Forgetting, ALivingJobKeepsItsTalliesInConstantRoom) {
   TestStore store;
   std::string events = Added({.type = "batch/v1 Job", .name = "j", .body = "spec: {completions: 9999}"});
