@@ -52,9 +52,22 @@ void KubeSession::Reject(const HttpRequest& request) {
   }
 }
 
-std::string KubeClient::Send(const std::string& path, ByteSink sink, Duration quiet_max) {
+void KubeClient::Stream(const std::string& path, ByteSink sink, Duration quiet_max) {
   HttpRequest request = session_.Prepare(path, cancelled_);
   request.stream = std::move(sink);
+  Send(std::move(request), quiet_max);
+}
+
+std::string KubeClient::Write(const std::string& method, const std::string& path, std::string_view body) {
+  HttpRequest request = session_.Prepare(path, cancelled_);
+  request.method = method;
+  request.body = body;
+  request.headers.emplace_back(method == "PATCH" ? "Content-Type: application/strategic-merge-patch+json"
+                                                 : "Content-Type: application/json");
+  return Send(std::move(request), quiet_max_);
+}
+
+std::string KubeClient::Send(HttpRequest request, Duration quiet_max) {
   request.quiet_max = std::chrono::ceil<std::chrono::milliseconds>(quiet_max);
   HttpResponse response = http_.Send(request);
   if (response.ok()) return std::move(response.body);

@@ -51,11 +51,13 @@ class KubeClient {
       KubeSession& session, Duration quiet_max, std::function<bool()> cancelled = [] { return false; })
       : session_(session), quiet_max_(quiet_max), cancelled_(std::move(cancelled)) {}
 
-  std::string Get(const std::string& path) { return Send(path, nullptr, quiet_max_); }
-  void Stream(const std::string& path, ByteSink sink, Duration quiet_max) { Send(path, std::move(sink), quiet_max); }
+  std::string Get(const std::string& path) { return Send(session_.Prepare(path, cancelled_), quiet_max_); }
+  void Stream(const std::string& path, ByteSink sink, Duration quiet_max);
+  // A PATCH is a strategic merge.
+  std::string Write(const std::string& method, const std::string& path, std::string_view body);
 
  private:
-  std::string Send(const std::string& path, ByteSink sink, Duration quiet_max);
+  std::string Send(HttpRequest request, Duration quiet_max);
 
   KubeSession& session_;
   Duration quiet_max_;

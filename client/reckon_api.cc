@@ -18,7 +18,14 @@ std::string RemoteApi::Call(ApiCall call) {
   }
   HttpResponse response;
   try {
-    response = http_.Send({call.method, url, {"Content-Type: application/json"}, call.body, std::move(call.stream)});
+    response = http_.Send({call.method,
+                           url,
+                           {"Content-Type: application/json"},
+                           call.body,
+                           std::move(call.stream),
+                           {},
+                           call.quiet_max,
+                           call.cancelled});
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kUnavailable) throw;
     throw Error(error.code(),

@@ -20,6 +20,9 @@ struct ApiCall {
   std::string_view body;
   // If set, it gets the reply as that arrives.
   ByteSink stream;
+  // For a stream from a server: as in HttpRequest.
+  std::chrono::milliseconds quiet_max{0};
+  std::function<bool()> cancelled;
 };
 
 // One cluster of one store. One thread at a time.

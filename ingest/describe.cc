@@ -4,6 +4,7 @@
 
 #include "ingest/job_facts.h"
 #include "ingest/limits.h"
+#include "ingest/reservation_facts.h"
 #include "ingest/task_facts.h"
 #include "model/error.h"
 #include "model/text.h"
@@ -77,6 +78,13 @@ auto PutProblems(Builder& builder, Problems& problems) {
   return problems.empty() ? 0 : builder.CreateVectorOfStrings(problems);
 }
 
+flatbuffers::Offset<fb::Remark> PutRemark(Builder& builder, const Json& event) {
+  const Json subject = event[event.Has("regarding") ? "regarding" : "involvedObject"];
+  const auto kind = PutText(builder, subject["kind"].String());
+  const auto name = PutText(builder, subject["name"].String());
+  return fb::CreateRemark(builder, kind, name, PutText(builder, subject["uid"].String()));
+}
+
 std::pair<fb::Detail, flatbuffers::Offset<void>> PutDetail(Builder& builder, const Json& object, const Description& id,
                                                            const JobKinds& kinds) {
   if (id.kind == "Pod") return {fb::Detail::Task, PutTask(builder, object, kinds).Union()};
@@ -84,6 +92,9 @@ std::pair<fb::Detail, flatbuffers::Offset<void>> PutDetail(Builder& builder, con
   if (const JobKind* kind = kinds.Find(id.kind, object["apiVersion"].String())) {
     return {fb::Detail::Job, PutJob(builder, object, *kind).Union()};
   }
+  if (id.kind == kClaimKind) return {fb::Detail::Claim, PutClaim(builder, object).Union()};
+  if (id.kind == kVolumeKind) return {fb::Detail::Volume, PutVolume(builder, object).Union()};
+  if (KindName(id.kind) == "Event") return {fb::Detail::Remark, PutRemark(builder, object).Union()};
   if (id.kind == "PriorityClass.scheduling.k8s.io") {
     return {fb::Detail::PriorityClass, fb::CreatePriorityClass(builder, object["value"].Int().value_or(0)).Union()};
   }
@@ -162,14 +173,18 @@ Description Describer::DescribeListEnd(const Message& message, const Json& list)
   const auto member_list = PutVector(builder_, members);
   const bool of_jobs = kinds_->Find(description.kind) != nullptr;
   description.facts =
-      Finish(fb::Detail::List, fb::CreateList(builder_, of_jobs, ToNanos(listed_at), member_list).Union());
+      Finish(fb::Detail::List, fb::CreateList(builder_, of_jobs, ToNanos(listed_at), member_list).Union(),
+             list["apiVersion"].String());
   return description;
 }
 
 Description Describer::DescribeOther(const Message& message, const Json& body) {
   Description description;
   // Without a time, the same body twice may be two occasions. A stream's own error is worth marking once.
-  if (message.time || message.type == MessageType::Error) {
+  if (message.type == MessageType::Release) {
+    // Each replica logs an expiry.
+    description.uid = Fingerprint(StableHash(message.body));
+  } else if (message.time || message.type == MessageType::Error) {
     description.uid = Fingerprint(StableHash(message.body) + ToNanos(message.time.value_or(Time{})));
   }
   if (message.type == MessageType::Gap) {
@@ -178,14 +193,20 @@ Description Describer::DescribeOther(const Message& message, const Json& body) {
     const auto gap = fb::CreateGap(builder_, source, watcher, body["open"].Bool(), body["retired"].Bool(),
                                    ToNanos(body["since"].Timestamp()));
     description.facts = Finish(fb::Detail::Gap, gap.Union());
+  } else if (message.type == MessageType::Reserve) {
+    description.facts = Finish(fb::Detail::Reservation, PutReservation(builder_, body, description).Union());
+  } else if (message.type == MessageType::Release) {
+    description.facts = Finish(fb::Detail::Release, PutRelease(builder_, body).Union());
   } else {
     description.facts = Finish(fb::Detail::NONE, 0);
   }
   return description;
 }
 
-std::string Describer::Finish(fb::Detail type, flatbuffers::Offset<void> detail) {
+std::string Describer::Finish(fb::Detail type, flatbuffers::Offset<void> detail, std::string_view api_version) {
+  const auto api_version_offset = PutText(builder_, api_version);
   fb::FactsBuilder facts(builder_);
+  facts.add_api_version(api_version_offset);
   facts.add_detail(detail);
   facts.add_detail_type(type);
   return std::string(Finished(builder_, facts.Finish()));

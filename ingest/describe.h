@@ -10,7 +10,7 @@
 namespace reckon {
 
 // Raise this with any change to facts.fbs, to how facts are read, or to the checkpoint schema.
-inline constexpr int kFactsVersion = 3;
+inline constexpr int kFactsVersion = 4;
 
 // One thread only.
 class Describer {
@@ -31,7 +31,7 @@ class Describer {
   Description DescribeListEnd(const Message& message, const Json& list);
   Description DescribeOther(const Message& message, const Json& body);
   std::string ObjectFacts(const Json& object, const Description& description, const Json& controller);
-  std::string Finish(fb::Detail type, flatbuffers::Offset<void> detail);
+  std::string Finish(fb::Detail type, flatbuffers::Offset<void> detail, std::string_view api_version = {});
 
   JobKindsPtr kinds_;
   JsonParser parser_;

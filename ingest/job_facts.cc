@@ -6,6 +6,7 @@
 
 #include "ingest/footprint.h"
 #include "model/text.h"
+#include "model/waggle.h"
 
 namespace reckon {
 namespace {
@@ -194,6 +195,7 @@ flatbuffers::Offset<fb::Job> PutJob(Builder& builder, const Json& job, const Job
   facts.add_message(message);
   facts.add_pod_group(kind.pod_group);
   facts.add_reported(reported);
+  facts.add_terminating(static_cast<bool>(job["metadata"]["deletionTimestamp"]));
   facts.add_proof(kind.proof == fb::Proof::Completions && Evidence(kind.indexed, job) ? fb::Proof::IndexedCompletions
                                                                                       : kind.proof);
   return facts.Finish();
@@ -203,16 +205,13 @@ flatbuffers::Offset<fb::Goals> PutGoals(Builder& builder, const Json& config_map
   const Json text = config_map["data"]["goals"];
   if (!text) return 0;
   JsonParser parser;
-  const auto list = parser.TryParse(text.String());
-  // Go writes an empty list as null.
-  const bool is_list = list && (!*list || list->type() == Json::Type::kArray);
-  const std::vector<Json> entries = is_list ? list->Items() : std::vector<Json>();
-  if (!is_list || std::ranges::any_of(entries, [](const Json& goal) { return goal["id"].String().empty(); })) {
+  const auto entries = waggle::ReadGoals(text, parser);
+  if (!entries) {
     text.Complain("is not a JSON list of goals with ids");
     return 0;
   }
   std::vector<flatbuffers::Offset<fb::Goal>> goals;
-  for (const Json& goal : entries) {
+  for (const Json& goal : *entries) {
     const auto id = PutText(builder, goal["id"].String());
     const auto name = PutText(builder, FirstText({goal["name"].String(), goal["id"].String()}));
     goals.push_back(fb::CreateGoal(builder, id, name, PutText(builder, goal["job_id"].Scalar())));

@@ -65,16 +65,12 @@ auto PutLinks(Builder& builder, const FieldSource& pod, const JobKinds& kinds) {
         PutLink(builder, NameAlias(field, name), gang ? fb::LinkRole::Gang : fb::LinkRole::Member, kind, name));
   }
   const Json metadata = pod.object["metadata"];
-  if (metadata["namespace"].String() == waggle::kNamespace) {
-    const std::string_view goal_id = pod.labels["sagecontinuum.org/plugin-goal-id"].String();
-    const std::string prefix = pod.labels["sagecontinuum.org/plugin-task"].Scalar() + '-';
-    const std::string_view name = metadata["name"].String();
-    if (!goal_id.empty()) {
-      links.push_back(PutLink(builder, waggle::GoalIdAlias(goal_id), fb::LinkRole::Goal, waggle::kGoalKind, goal_id));
-    } else if (prefix.size() > 1 && name.starts_with(prefix)) {
-      const std::string_view job_id = name.substr(prefix.size());
-      links.push_back(PutLink(builder, waggle::JobIdAlias(job_id), fb::LinkRole::Goal, waggle::kGoalKind, job_id));
-    }
+  const auto goal = metadata["namespace"].String() == waggle::kNamespace
+                        ? waggle::GoalNamedBy(metadata["name"].String(), pod.labels)
+                        : std::nullopt;
+  if (goal) {
+    const std::string alias = goal->by_id ? waggle::GoalIdAlias(goal->value) : waggle::JobIdAlias(goal->value);
+    links.push_back(PutLink(builder, alias, fb::LinkRole::Goal, waggle::kGoalKind, goal->value));
   }
   return PutVector(builder, links);
 }
@@ -114,10 +110,8 @@ auto PutOtherConstraints(Builder& builder, const Json& spec) {
 }
 
 // The pod's own reason, or else why its scheduler has not placed it.
-Json Explanation(const Json& pod) {
-  const Json status = pod["status"];
+Json Explanation(const Json& status, const Json& scheduled) {
   if (status["reason"] || status["message"]) return status;
-  const Json scheduled = FindCondition(pod, "PodScheduled");
   return scheduled["status"].String() == "False" ? scheduled : Json();
 }
 
@@ -137,7 +131,8 @@ flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const J
   const Time finished_at = std::max(LastFinish(status["containerStatuses"]),
                                     IsTerminal(phase) ? LastFinish(status["initContainerStatuses"]) : Time{});
   const std::string_view status_reason = status["reason"].String();
-  const Json explanation = Explanation(pod);
+  const Json scheduled = FindCondition(pod, "PodScheduled");
+  const Json explanation = Explanation(status, scheduled);
 
   const auto requests = PutAmounts(builder, PodFootprint(pod));
   const auto scheduler_name =
@@ -149,6 +144,9 @@ flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const J
   const auto node_affinity = PutSorted(builder, spec["affinity"]["nodeAffinity"], Json::Type::kObject);
   const auto tolerations = PutSorted(builder, spec["tolerations"], Json::Type::kArray);
   const auto gates = PutSorted(builder, spec["schedulingGates"], Json::Type::kArray);
+  const auto anti_affinity =
+      PutSorted(builder, spec["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"],
+                Json::Type::kArray);
   const auto role = PutText(builder, Lowered(ReadFirst(kinds.role_fields(), source).Scalar()));
   const auto volume_claims = PutVolumeClaims(builder, pod);
   const auto node = PutText(builder, spec["nodeName"].String());
@@ -163,6 +161,9 @@ flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const J
   task.add_finished_at(ToNanos(finished_at));
   task.add_replica_index(ReadIndex(ReadFirst(kinds.index_fields(), source)));
   task.add_completion_index(ReadIndex(ReadFirst(kCompletionIndex, source)));
+  if (scheduled["status"].String() == "True")
+    task.add_scheduled_at(ToNanos(scheduled["lastTransitionTime"].Timestamp()));
+  task.add_anti_affinity(anti_affinity);
   task.add_node(node);
   task.add_requests(requests);
   task.add_scheduler_name(scheduler_name);
@@ -189,6 +190,18 @@ flatbuffers::Offset<fb::Node> PutNode(Builder& builder, const Json& node) {
   const auto taints = PutSorted(builder, node["spec"]["taints"], Json::Type::kArray);
   return fb::CreateNode(builder, FindCondition(node, "Ready")["status"].String() == "True",
                         node["spec"]["unschedulable"].Bool(), allocatable, taints);
+}
+
+flatbuffers::Offset<fb::Claim> PutClaim(Builder& builder, const Json& claim) {
+  const bool bound = claim["status"]["phase"].String() == "Bound";
+  const bool exclusive =
+      std::ranges::count(claim["spec"]["accessModes"].Items(), "ReadWriteOncePod", &Json::String) > 0;
+  return fb::CreateClaim(builder, PutText(builder, bound ? claim["spec"]["volumeName"].String() : ""), exclusive,
+                         static_cast<bool>(claim["metadata"]["deletionTimestamp"]));
+}
+
+flatbuffers::Offset<fb::Volume> PutVolume(Builder& builder, const Json& volume) {
+  return fb::CreateVolume(builder, PutSorted(builder, volume["spec"]["nodeAffinity"], Json::Type::kObject));
 }
 
 }  // namespace reckon

@@ -1,4 +1,4 @@
-// The facts of pods and nodes.
+// The facts of pods, and of the nodes and volumes that they are placed by.
 #pragma once
 
 #include "ingest/job_kinds.h"
@@ -9,5 +9,7 @@ namespace reckon {
 
 flatbuffers::Offset<fb::Task> PutTask(flatbuffers::FlatBufferBuilder& builder, const Json& pod, const JobKinds& kinds);
 flatbuffers::Offset<fb::Node> PutNode(flatbuffers::FlatBufferBuilder& builder, const Json& node);
+flatbuffers::Offset<fb::Claim> PutClaim(flatbuffers::FlatBufferBuilder& builder, const Json& claim);
+flatbuffers::Offset<fb::Volume> PutVolume(flatbuffers::FlatBufferBuilder& builder, const Json& volume);
 
 }  // namespace reckon

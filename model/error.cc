@@ -14,8 +14,11 @@ struct Spelling {
 
 constexpr auto kSpellings = std::to_array<Spelling>({
     {ErrorCode::kBadInput, "BadInput", 400},
+    {ErrorCode::kUnauthorized, "Unauthorized", 401},
+    {ErrorCode::kForbidden, "Forbidden", 403},
     {ErrorCode::kNotFound, "NotFound", 404},
     {ErrorCode::kMethodNotAllowed, "MethodNotAllowed", 405},
+    {ErrorCode::kTimeout, "Timeout", 408},
     {ErrorCode::kConflict, "Conflict", 409},
     {ErrorCode::kGone, "Gone", 410},
     {ErrorCode::kTooLarge, "TooLarge", 413},

@@ -12,8 +12,11 @@ namespace reckon {
 
 enum class ErrorCode : std::uint8_t {
   kBadInput,
+  kUnauthorized,
+  kForbidden,
   kNotFound,
   kMethodNotAllowed,
+  kTimeout,
   kConflict,
   kGone,
   kTooLarge,

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/record_generated.h"
 #include "model/time.h"
@@ -39,6 +40,9 @@ struct Description {
   std::string owner_uid;
   ResourceVersion resource_version;
   std::string facts;
+  // A reservation is dropped if one that shares a guard with it was logged after the seq at which it was checked.
+  std::vector<std::string> guards;
+  Seq checked_at = 0;
 };
 
 struct Event {
@@ -75,6 +79,9 @@ struct Record {
 
 // Appends `message` as one line that `POST /v1/events` reads back. A `seq` of 0 is left out.
 void AppendEventLine(const Message& message, Seq seq, std::string& out);
+
+inline constexpr std::string_view kClaimKind = "PersistentVolumeClaim";
+inline constexpr std::string_view kVolumeKind = "PersistentVolume";
 
 // "batch/v1" and "Job" give "Job.batch".
 std::string QualifiedKind(std::string_view api_version, std::string_view kind);

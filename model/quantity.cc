@@ -98,6 +98,16 @@ std::string FormatQuantity(std::string_view resource, std::int64_t units) {
                   [](const std::string& a, const std::string& b) { return a.size() < b.size(); });
 }
 
+std::string ReadableQuantity(std::string_view resource, std::int64_t units) {
+  constexpr std::size_t kLengthMax = 6;
+  std::string exact = FormatQuantity(resource, units);
+  if (exact.size() <= kLengthMax || !CountsBytes(resource)) return exact;
+  auto scaled = static_cast<double>(units) / 1024;
+  std::string_view letters = "KMGTPE";
+  for (; std::abs(scaled) >= 1024; letters.remove_prefix(1)) scaled /= 1024;
+  return fmt::format("{:.1f}{}i", scaled, letters.front());
+}
+
 std::int64_t Saturated(Int128 value) {
   return static_cast<std::int64_t>(std::clamp<Int128>(value, -kInt64Max, kInt64Max));
 }

@@ -24,6 +24,9 @@ bool CountsBytes(std::string_view resource);
 // An amount in the unit of the views, as kubectl would show it: 4, 500m, 200Gi.
 std::string FormatQuantity(std::string_view resource, std::int64_t units);
 
+// The same, unless that is too long to take in: 62983680Ki reads better as 60.1Gi.
+std::string ReadableQuantity(std::string_view resource, std::int64_t units);
+
 // Clamps to ±(2^63-1), for printing.
 std::int64_t Saturated(Int128 value);
 

@@ -6,6 +6,17 @@
 
 namespace reckon {
 
+Resources::Resources(const Json& amounts) {
+  for (const Json& amount : amounts.Members()) Add(amount.key(), amount.Int().value_or(0));
+}
+
+std::string Resources::ToString() const {
+  std::string text;
+  for (const auto& [name, amount] : entries_)
+    text += (text.empty() ? "" : ", ") + ReadableQuantity(name, Saturated(amount)) + ' ' + name;
+  return text.empty() ? "nothing" : text;
+}
+
 Int128 Resources::operator[](std::string_view name) const {
   const auto found = std::ranges::find(entries_, name, &Entry::name);
   return found == entries_.end() ? 0 : found->amount;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/facts_generated.h"
+#include "model/json.h"
 #include "model/quantity.h"
 
 namespace reckon {
@@ -24,6 +25,9 @@ class Resources {
   Resources() = default;
   explicit Resources(const Amounts* amounts) { Add(amounts); }
 
+  // From a resource map of the views.
+  explicit Resources(const Json& amounts);
+
   Int128 operator[](std::string_view name) const;
   void Set(std::string_view name, Int128 amount) { Add(name, amount - (*this)[name]); }
   void Add(std::string_view name, Int128 amount);
@@ -31,6 +35,9 @@ class Resources {
   void Add(const Amounts* amounts, int sign = 1);
   // Takes the larger amount of each resource.
   void Max(const Resources& other);
+
+  // "4 cpu, 8 nvidia.com/gpu", or "nothing".
+  std::string ToString() const;
 
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }

@@ -28,6 +28,14 @@ class RowMap {
       if (root_) ScanPage(*root_, from, visit);
     }
 
+    template <typename Visit>
+    void ForEach(const Visit& visit) const {
+      Scan({}, [&](const RowPtr& row) {
+        visit(*row);
+        return true;
+      });
+    }
+
     const Row* Find(std::string_view key) const {
       const Row* found = nullptr;
       Scan(key, [&](const RowPtr& row) {
@@ -35,6 +43,28 @@ class RowMap {
         return false;
       });
       return found;
+    }
+
+    // Calls `visit(const Row* before, const Row* after)`, in order, for each key whose row is not the very same in
+    // `earlier`. A side that lacks the key is null. Between snapshots of one map, it costs what has changed.
+    template <typename Visit>
+    void ForEachChangeSince(const Snapshot& earlier, const Visit& visit) const {
+      if (earlier.root_ == root_) return;
+      Walk before(earlier.root_.get());
+      Walk after(root_.get());
+      while (!before.done() || !after.done()) {
+        if (!before.done() && !after.done() && before.next() == after.next()) {
+          before.Skip();
+          after.Skip();
+        } else if (before.height() > 0 || after.height() > 0) {
+          (before.height() > after.height() ? before : after).Enter();
+        } else {
+          const int order = before.done() ? 1 : after.done() ? -1 : before.row()->key().compare(after.row()->key());
+          visit(order <= 0 ? before.row() : nullptr, order >= 0 ? after.row() : nullptr);
+          if (order <= 0) before.Skip();
+          if (order >= 0) after.Skip();
+        }
+      }
     }
 
    private:
@@ -85,6 +115,35 @@ class RowMap {
     std::ptrdiff_t ChildFor(std::string_view key) const {
       return std::ranges::upper_bound(rows.begin() + 1, rows.end(), key, {}, &Row::key) - rows.begin() - 1;
     }
+  };
+
+  // Goes through a tree in order, and can pass over a whole page.
+  class Walk {
+   public:
+    explicit Walk(const Page* root) {
+      if (root == nullptr) return;
+      int height = 1;
+      for (const Page* page = root; !page->children.empty(); page = page->children.front().get()) ++height;
+      ahead_.emplace_back(root, height);
+    }
+
+    bool done() const { return ahead_.empty(); }
+    // A page, or at height 0 a row.
+    const void* next() const { return ahead_.back().first; }
+    int height() const { return done() ? 0 : ahead_.back().second; }
+    const Row* row() const { return static_cast<const Row*>(next()); }
+    void Skip() { ahead_.pop_back(); }
+    void Enter() {
+      const Page& page = *static_cast<const Page*>(next());
+      const int below = height() - 1;
+      Skip();
+      for (std::size_t i = page.rows.size(); i-- > 0;) {
+        ahead_.emplace_back(below == 0 ? static_cast<const void*>(page.rows[i].get()) : page.children[i].get(), below);
+      }
+    }
+
+   private:
+    std::vector<std::pair<const void*, int>> ahead_;
   };
 
   template <typename Visit>

@@ -6,18 +6,13 @@
 namespace reckon {
 namespace {
 
-void WriteResources(std::string_view key, const Resources& resources, JsonWriter& json) {
-  json.Key(key).BeginObject();
-  for (const auto& [name, amount] : resources) json.Member(name, Saturated(amount));
-  json.EndObject();
-}
-
-void WriteRoom(const Resources& allocatable, const Resources& requested, JsonWriter& json) {
+void WriteRoom(const Resources& allocatable, const Resources& requested, const Resources& reserved, JsonWriter& json) {
   Resources free = allocatable;
   free.Add(requested, -1);
+  free.Add(reserved, -1);
   WriteResources("allocatable", allocatable, json);
   WriteResources("requested", requested, json);
-  WriteResources("reserved", {}, json);
+  WriteResources("reserved", reserved, json);
   WriteResources("free", free, json);
 }
 
@@ -94,6 +89,24 @@ std::string_view Severity(FindingType type) {
 
 }  // namespace
 
+void WriteResources(std::string_view key, const Resources& resources, JsonWriter& json) {
+  json.Key(key).BeginObject();
+  for (const auto& [name, amount] : resources) json.Member(name, Saturated(amount));
+  json.EndObject();
+}
+
+void WriteMembers(const Identity& id, JsonWriter& json) {
+  WriteKind(id.kind(), json);
+  WriteName(id, json);
+}
+
+ReservationRow::ReservationRow(SharedFacts granted, Seq granted_at, Time time)
+    : facts(std::move(granted)),
+      id(std::make_shared<const Identity>(kReservationKind, "", Text(reservation().id()), Text(reservation().id()))),
+      seq(granted_at),
+      created_at(time),
+      open(Each(reservation().placements()).size(), true) {}
+
 void WriteJson(const NodeRow& row, JsonWriter& json) {
   const fb::Node* node = row.facts ? row.facts->detail_as_Node() : nullptr;
   const bool exists = node != nullptr;
@@ -102,7 +115,7 @@ void WriteJson(const NodeRow& row, JsonWriter& json) {
   json.Member("unschedulable", exists && node->unschedulable());
   WriteLabels(exists ? row.facts->labels() : nullptr, json);
   WriteStored("taints", exists ? node->taints() : nullptr, "[]", json);
-  WriteRoom(row.allocatable, row.requested, json);
+  WriteRoom(row.allocatable, row.requested, row.reserved, json);
   json.Member("createdAt", FromNanos(exists ? row.facts->created_at() : 0)).EndObject();
 }
 
@@ -120,27 +133,37 @@ void WriteJson(const TaskRow& row, JsonWriter& json) {
   json.EndArray().MemberArray("queues", row.membership.queues);
   WriteOwner(row.facts->owner(), json);
   WriteGang(row, json);
+  json.Key("missingJob");
+  if (const IdentityPtr& missing = row.membership.missing_job) {
+    WriteReference(missing->kind(), missing->name(), missing->uid(), json);
+  } else {
+    json.Null();
+  }
   json.MemberOrNull("role", Text(task.role())).Member("createdAt", FromNanos(row.facts->created_at()));
   WriteStored("nodeSelector", task.node_selector(), "{}", json);
   WriteStored("nodeAffinity", task.node_affinity(), "null", json);
   WriteStored("tolerations", task.tolerations(), "[]", json);
   WriteStored("schedulingGates", task.scheduling_gates(), "[]", json);
+  WriteStored("podAntiAffinity", task.anti_affinity(), "[]", json);
   WriteStrings("volumeClaims", task.volume_claims(), json);
   WriteStrings("otherConstraints", task.other_constraints(), json);
-  json.MemberOrNull("nominatedNode", Text(task.nominated_node())).Key("reservation").Null();
+  json.MemberOrNull("nominatedNode", Text(task.nominated_node())).MemberOrNull("reservation", row.reservation);
   json.MemberOrNull("reason", Text(task.reason())).MemberOrNull("message", Text(task.message())).EndObject();
 }
 
 void WriteJson(const JobRow& row, JsonWriter& json) {
   const fb::Job& job = row.job();
-  WriteKind(row.id->kind(), json.BeginObject());
-  WriteName(*row.id, json);
+  WriteMembers(*row.id, json.BeginObject());
   json.Member("phase", fb::EnumNamePhase(row.phase));
   json.MemberOrNull("reportedPhase", job.reported() == Phase::Unknown ? "" : fb::EnumNamePhase(job.reported()));
   json.MemberOrNull("queue", Text(job.queue())).Member("minMember", job.min_member());
   json.Key("minTaskMember").BeginObject();
   for (const fb::RoleMinimum* minimum : Each(job.role_minimums())) json.Member(Text(minimum->role()), minimum->count());
-  json.EndObject().Member("gangSatisfied", row.gang_satisfied);
+  json.EndObject().Member("seated", row.seated).Key("seatedByRole").BeginObject();
+  for (std::size_t i = 0; i < row.seated_by_role.size(); ++i)
+    json.Member(Text(job.role_minimums()->Get(i)->role()), row.seated_by_role[i]);
+  json.EndObject().Member("gangSatisfied", row.gang_satisfied).Member("terminating", job.terminating());
+  json.Member("membersSucceededAt", row.members_succeeded_at);
   WriteTasks(row.tasks, json);
   WriteResources("requested", row.requested, json);
   WriteResources("demand", Resources(job.demand()), json);
@@ -161,9 +184,32 @@ void WriteJson(const QueueRow& row, JsonWriter& json) {
 }
 
 void WriteJson(const FindingRow& row, JsonWriter& json) {
-  WriteKind(row.subject->kind(), json.BeginObject().Member("type", row.type_name()));
-  WriteName(*row.subject, json);
+  WriteMembers(*row.subject, json.BeginObject().Member("type", row.type_name()));
   json.Member("severity", Severity(row.type)).Member("since", row.since).Member("message", row.message).EndObject();
+}
+
+void WriteJson(const ReservationRow& row, JsonWriter& json) {
+  json.BeginObject().Member("id", row.key()).Member("holder", Text(row.reservation().holder())).Member("seq", row.seq);
+  json.Member("createdAt", row.created_at).Member("expiresAt", FromNanos(row.reservation().expires_at()));
+  json.Key("placements").BeginArray();
+  for (std::size_t index = 0; index < row.open.size(); ++index) {
+    if (!row.open[index]) continue;
+    const fb::Placement& placement = row.placement(index);
+    json.BeginObject().Member("task", Text(placement.task())).Member("node", Text(placement.node())).EndObject();
+  }
+  json.EndArray().EndObject();
+}
+
+void WriteJson(const Object& storage, JsonWriter& json) {
+  WriteName(*storage.id, json.BeginObject());
+  if (const fb::Claim* claim = storage.facts->detail_as_Claim()) {
+    json.MemberOrNull("volume", Text(claim->volume())).Member("exclusive", claim->exclusive());
+    json.Member("terminating", claim->terminating());
+  } else {
+    WriteLabels(storage.facts->labels(), json);
+    WriteStored("nodeAffinity", storage.facts->detail_as_Volume()->node_affinity(), "null", json);
+  }
+  json.EndObject();
 }
 
 void WriteMembers(const ClusterTotals& totals, JsonWriter& json) {
@@ -171,7 +217,7 @@ void WriteMembers(const ClusterTotals& totals, JsonWriter& json) {
   json.Member("unschedulable", totals.unschedulable_nodes).EndObject();
   WriteTasks(totals.tasks, json);
   WriteJobs(totals.jobs, json);
-  WriteRoom(totals.allocatable, totals.requested, json);
+  WriteRoom(totals.allocatable, totals.requested, totals.reserved, json);
   WriteResources("waiting", totals.waiting, json);
 }
 

@@ -10,6 +10,7 @@
 #include "model/facts.h"
 #include "model/identity.h"
 #include "model/json_writer.h"
+#include "model/object.h"
 #include "model/resources.h"
 #include "model/time.h"
 #include "model/version.h"
@@ -45,9 +46,14 @@ struct NodeRow {
   SharedFacts facts;
   Resources allocatable;
   Resources requested;
+  Resources reserved;
   DigestMemo memo;
 
   std::string_view key() const { return name; }
+  bool exists() const { return id != nullptr; }
+  Int128 Free(std::string_view resource) const {
+    return allocatable[resource] - requested[resource] - reserved[resource];
+  }
 };
 
 // Whom a task counts for.
@@ -55,6 +61,7 @@ struct Membership {
   std::vector<IdentityPtr> jobs;  // Owners from the nearest up, then the jobs that it names.
   IdentityPtr gang;               // Null if it names none, or one that is missing.
   std::vector<std::string> queues;
+  IdentityPtr missing_job;  // While it is active: the nearest owning job, or its goal, if that does not exist.
 };
 
 struct TaskRow {
@@ -64,10 +71,18 @@ struct TaskRow {
   bool exists = true;
   bool interrupted = false;
   Membership membership;
+  std::string reservation;
   DigestMemo memo;
 
   std::string_view key() const { return id->key(); }
   const fb::Task& task() const { return *facts->detail_as_Task(); }
+};
+
+// Finds a task that is active and not bound by its UID.
+struct WaitingRow {
+  std::shared_ptr<const TaskRow> task;
+
+  std::string_view key() const { return task->id->uid(); }
 };
 
 // What is left of a task that the fold has forgotten. The log has the rest of its row.
@@ -98,6 +113,9 @@ struct JobRow {
   std::int64_t priority = 0;
   TaskCounts tasks;
   Resources requested;
+  std::int64_t seated = 0;
+  std::vector<std::int64_t> seated_by_role;  // In the order of the job's role minimums.
+  Time members_succeeded_at;
   DigestMemo memo;
 
   std::string_view key() const { return id->key(); }
@@ -116,6 +134,25 @@ struct QueueRow {
   std::string_view key() const { return name; }
 };
 
+inline constexpr std::string_view kReservationKind = "Reservation";
+inline constexpr std::chrono::minutes kReservationStaleAfter{2};
+
+struct ReservationRow {
+  // As it was granted, with every placement open. REQUIRES: `granted` are the facts of a reservation.
+  ReservationRow(SharedFacts granted, Seq granted_at, Time time);
+
+  SharedFacts facts;
+  IdentityPtr id;
+  Seq seq;
+  Time created_at;
+  std::vector<bool> open;  // By placement.
+  DigestMemo memo;
+
+  std::string_view key() const { return id->name(); }
+  const fb::Reservation& reservation() const { return *facts->detail_as_Reservation(); }
+  const fb::Placement& placement(std::size_t index) const { return *reservation().placements()->Get(index); }
+};
+
 enum class FindingType : std::uint8_t {
   kAdmissionFailed,
   kMalformedObject,
@@ -124,6 +161,7 @@ enum class FindingType : std::uint8_t {
   kOvercommitted,
   kPartialGang,
   kStaleJobStatus,
+  kStaleReservation,
   kTaskOfFinishedJob,
   kTaskOnMissingNode,
 };
@@ -131,7 +169,7 @@ enum class FindingType : std::uint8_t {
 // Indexed by FindingType.
 inline constexpr auto kFindingNames = std::to_array<std::string_view>(
     {"AdmissionFailed", "MalformedObject", "MissingGroup", "OrphanedTask", "Overcommitted", "PartialGang",
-     "StaleJobStatus", "TaskOfFinishedJob", "TaskOnMissingNode"});
+     "StaleJobStatus", "StaleReservation", "TaskOfFinishedJob", "TaskOnMissingNode"});
 
 struct FindingRow {
   std::string sort_key;
@@ -153,6 +191,7 @@ struct ClusterTotals {
   JobCounts jobs{};
   Resources allocatable;
   Resources requested;
+  Resources reserved;
   Resources waiting;
 };
 
@@ -161,7 +200,12 @@ void WriteJson(const TaskRow& row, JsonWriter& json);
 void WriteJson(const JobRow& row, JsonWriter& json);
 void WriteJson(const QueueRow& row, JsonWriter& json);
 void WriteJson(const FindingRow& row, JsonWriter& json);
-// Adds members to the open object.
+void WriteJson(const ReservationRow& row, JsonWriter& json);
+// REQUIRES: it is a PersistentVolumeClaim or a PersistentVolume.
+void WriteJson(const Object& storage, JsonWriter& json);
+// These add members to the open object.
+void WriteResources(std::string_view key, const Resources& resources, JsonWriter& json);
+void WriteMembers(const Identity& id, JsonWriter& json);
 void WriteMembers(const ClusterTotals& totals, JsonWriter& json);
 
 }  // namespace reckon

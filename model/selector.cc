@@ -75,6 +75,37 @@ bool Selector::Requirement::Allows(std::optional<std::string_view> value) const 
   return op == Operator::kExists;
 }
 
+Selector Selector::FromObject(const Json& selector) {
+  Selector all = FromExpressions(selector["matchExpressions"]);
+  for (const Json& label : selector["matchLabels"].Members())
+    all.requirements_.push_back({std::string(label.key()), Operator::kIn, {label.Scalar()}});
+  return all;
+}
+
+Selector Selector::FromExpressions(const Json& expressions) {
+  // In the order of Operator.
+  constexpr auto kNames = std::to_array<std::string_view>({"Exists", "DoesNotExist", "In", "NotIn", "Gt", "Lt"});
+  Selector all;
+  for (const Json& expression : expressions.Items()) {
+    const auto* name = std::ranges::find(kNames, expression["operator"].String());
+    Requirement requirement{expression["key"].Scalar(), static_cast<Operator>(name - kNames.begin())};
+    for (const Json& value : expression["values"].Items()) requirement.values.push_back(value.Scalar());
+    const bool compares = requirement.op == Operator::kAbove || requirement.op == Operator::kBelow;
+    if (name == kNames.end() ||
+        (compares && (requirement.values.size() != 1 || !ParseNumber<std::int64_t>(requirement.values.front()))))
+      requirement = {requirement.key, Operator::kIn};
+    all.requirements_.push_back(std::move(requirement));
+  }
+  return all;
+}
+
+bool Selector::Matches(const LabelMap& labels) const {
+  return std::ranges::all_of(requirements_, [&](const Requirement& requirement) {
+    const auto label = labels.find(requirement.key);
+    return requirement.Allows(label == labels.end() ? std::nullopt : std::optional<std::string_view>(label->second));
+  });
+}
+
 bool Selector::Matches(const Labels* labels) const {
   return std::ranges::all_of(requirements_, [labels](const Requirement& requirement) {
     const fb::Label* label = Each(labels).LookupByKey(requirement.key.c_str());

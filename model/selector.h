@@ -1,14 +1,18 @@
 // Kubernetes label selectors, such as "app=train,tier in (gpu,cpu),!canary".
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "model/facts.h"
+#include "model/json.h"
 
 namespace reckon {
+
+using LabelMap = std::map<std::string, std::string, std::less<>>;
 
 class Selector {
  public:
@@ -17,7 +21,13 @@ class Selector {
   // Throws kBadInput.
   static Selector Parse(std::string_view text);
 
+  // From a LabelSelector object. An operator that it does not know matches nothing.
+  static Selector FromObject(const Json& selector);
+  // From a list of {key, operator, values}, as node affinity has them too.
+  static Selector FromExpressions(const Json& expressions);
+
   bool Matches(const Labels* labels) const;
+  bool Matches(const LabelMap& labels) const;
 
  private:
   enum class Operator : std::uint8_t { kExists, kAbsent, kIn, kNotIn, kAbove, kBelow };

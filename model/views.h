@@ -1,6 +1,7 @@
 // Every view at one seq.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -10,6 +11,19 @@
 
 namespace reckon {
 
+// The objects of one kind that exist.
+struct KindRows {
+  std::string api_version;  // As last seen.
+  bool namespaced = true;   // Until an object shows otherwise.
+  Version highest;          // Of any object or list so far.
+  RowMap<Object>::Snapshot objects;
+
+  // Those in the namespace `scope`, or all if that is empty.
+  std::vector<ObjectPtr> In(std::string_view scope) const;
+  // Null if there is none.
+  const Object* Find(std::string_view scope, std::string_view name) const;
+};
+
 // Immutable, and safe to read from any thread.
 struct Views {
   Seq seq = 0;
@@ -17,12 +31,18 @@ struct Views {
   RowMap<NodeRow>::Snapshot nodes;
   // Also the tasks that are gone but still count for a job, until they move to `forgotten`.
   RowMap<TaskRow>::Snapshot tasks;
+  RowMap<WaitingRow>::Snapshot waiting;
   RowMap<ForgottenRow>::Snapshot forgotten;
   RowMap<JobRow>::Snapshot jobs;
   RowMap<QueueRow>::Snapshot queues;
   RowMap<FindingRow>::Snapshot findings;
   ClusterTotals totals;
+  RowMap<ReservationRow>::Snapshot reservations;
+  std::map<std::string, KindRows, std::less<>> kinds;  // Every kind that has been logged, as Kind.group.
   std::shared_ptr<const Coverage> coverage;
+
+  // Empty for a kind that has not been logged.
+  const KindRows& OfKind(std::string_view kind) const;
 };
 
 using ViewsPtr = std::shared_ptr<const Views>;

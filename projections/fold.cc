@@ -10,6 +10,8 @@ Fold::Fold(FoldState state)
   PassOnChanges();
   changes_.shrink_to_fit();
   for (SavedRemains& remains : state.remains) workload_.RestoreRemains(std::move(remains));
+  for (ReservationRow& reservation : state.reservations) workload_.reservations().Open(std::move(reservation));
+  workload_.reservations().NoteTime(time_);
   workload_.Settle();
   findings_.RestoreDates(state.finding_dates);
 }
@@ -28,6 +30,10 @@ void Fold::Apply(const Record& record) {
   goals_.Apply(record, objects_, changes_);
   PassOnChanges();
   if (list != nullptr) workload_.ApplyListEnd(record.kind, *list);
+  ReservationBook& reservations = workload_.reservations();
+  if (facts.detail_type() == fb::Detail::Reservation) reservations.Open({SharedFacts(record.facts), seq_, time_});
+  if (const fb::Release* release = facts.detail_as_Release()) reservations.Release(*release);
+  reservations.NoteTime(time_);
   workload_.Settle();
   ForgetWhatIsDue();
 }
@@ -69,6 +75,7 @@ ViewsPtr Fold::Publish() {
   views->seq = seq_;
   views->time = time_;
   workload_.Publish(*views);
+  objects_.Publish(*views);
   views->findings = findings_.Publish();
   views->coverage = coverage_;
   return views;
@@ -82,7 +89,8 @@ FoldState Fold::Save() {
           goals_.source(),
           workload_.SaveRemains(),
           findings_.Dates(),
-          *coverage_};
+          *coverage_,
+          workload_.reservations().Save()};
 }
 
 }  // namespace reckon

@@ -24,6 +24,7 @@ struct FoldState {
   std::vector<SavedRemains> remains;
   std::map<std::string, Time> finding_dates;
   Coverage coverage;
+  std::vector<ReservationRow> reservations;
 };
 
 class Fold {
@@ -38,9 +39,6 @@ class Fold {
   ViewsPtr Publish();
   // Costs a pointer for each object.
   FoldState Save();
-
-  // The objects of one kind that exist. Costs a pointer for each.
-  std::vector<ObjectPtr> Existing(std::string_view kind) const { return objects_.Existing(kind); }
 
   Seq seq() const { return seq_; }
   // How many objects it holds, those that are gone but remembered included.

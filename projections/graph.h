@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "model/object.h"
 #include "model/string_map.h"
 #include "projections/finding_book.h"
 #include "projections/job_rules.h"
-#include "projections/object.h"
 
 namespace reckon {
 

@@ -45,6 +45,13 @@ void NodeBook::Count(Vertex& task, int sign) {
   }
 }
 
+void NodeBook::CountReserved(const fb::Placement& placement, int sign) {
+  for (Resources* reserved : {&Touch(Text(placement.node())).reserved, &totals_.reserved}) {
+    reserved->Add(placement.requests(), sign);
+    reserved->Add("pods", sign);
+  }
+}
+
 bool NodeBook::Exists(std::string_view name) const {
   const auto found = nodes_.find(name);
   return found != nodes_.end() && found->second->object;
@@ -62,7 +69,7 @@ void NodeBook::Settle() {
     } else {
       unpublished_.erase(node);
       rows_.Erase(node->name);
-      nodes_.erase(nodes_.find(node->name));
+      if (node->reserved == Resources()) nodes_.erase(nodes_.find(node->name));
     }
   }
   unsettled_.clear();
@@ -74,12 +81,14 @@ RowMap<NodeRow>::Snapshot NodeBook::Publish(ClusterTotals& totals) {
                                                       .id = node->object ? node->object->id : nullptr,
                                                       .facts = node->object ? node->object->facts : SharedFacts(),
                                                       .allocatable = node->allocatable,
-                                                      .requested = node->requested}));
+                                                      .requested = node->requested,
+                                                      .reserved = node->reserved}));
   }
   totals.nodes = totals_.nodes;
   totals.ready_nodes = totals_.ready_nodes;
   totals.unschedulable_nodes = totals_.unschedulable_nodes;
   totals.allocatable = totals_.allocatable;
+  totals.reserved = totals_.reserved;
   return rows_.Freeze();
 }
 

@@ -19,6 +19,7 @@ class NodeBook {
   void Apply(const ObjectChange& change, Worklist& affected);
   // Adds a bound task to its node's name, or takes it off. It need not fit, and the node need not exist.
   void Count(Vertex& task, int sign);
+  void CountReserved(const fb::Placement& placement, int sign);
   bool Exists(std::string_view name) const;
 
   // Brings the findings up to date with the calls so far.
@@ -32,6 +33,7 @@ class NodeBook {
     ObjectPtr object;  // Null unless it exists.
     Resources allocatable;
     Resources requested;
+    Resources reserved;
     VertexSet tasks;
     HeldFindings findings;
     bool unsettled = false;

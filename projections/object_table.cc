@@ -48,6 +48,14 @@ void UpdateAwaited(KindHistory& history, const Record& list, const ViewSet& memb
   }
 }
 
+void NoteVersion(const Record& record, KindHistory& history) {
+  if (IsObject(record.type)) history.namespaced = !record.scope.empty();
+  if (record.version < history.highest) return;
+  history.highest = record.version;
+  const std::string_view api_version = Text(fb::GetFacts(record.facts.data())->api_version());
+  if (history.api_version != api_version) history.api_version = api_version;
+}
+
 IdentityPtr IdentityOf(const Record& record) {
   return std::make_shared<const Identity>(record.kind, record.scope, record.name, record.uid);
 }
@@ -56,6 +64,7 @@ IdentityPtr IdentityOf(const Record& record) {
 
 void ObjectTable::ApplyObject(const Record& record, Changes& changes) {
   Kind& kind = KindNamed(record.kind);
+  NoteVersion(record, kind.history);
   const auto known = kind.by_uid.find(record.uid);
   ObjectPtr before = known == kind.by_uid.end() ? nullptr : known->second;
   if (record.version.epoch < (before ? before->rank.version.epoch : kind.history.epoch)) return;
@@ -105,6 +114,7 @@ void ObjectTable::AdoptVersion(const Record& record, const Rank& rank, Object& o
 void ObjectTable::ApplyListEnd(const Record& record, const fb::List& list, Changes& changes) {
   Kind& kind = KindNamed(record.kind);
   KindHistory& history = kind.history;
+  NoteVersion(record, history);
   if (record.version.epoch < history.epoch) return;
   if (record.type == MessageType::Reset) {
     history.epoch = record.version.epoch;
@@ -152,6 +162,8 @@ void ObjectTable::Change(Kind& kind, ObjectPtr before, Object after, Time now, C
 void ObjectTable::Store(Kind& kind, const ObjectPtr& before, const ObjectPtr& after) {
   const bool same_identity = before && after && before->id == after->id;
   const bool keeps_name = same_identity && Exists(before) && Exists(after);
+  if (published_ && Exists(before) && !keeps_name) kind.rows.Erase(before->key());
+  if (published_ && Exists(after)) kind.rows.Put(after);
   if (before) {
     if (!same_identity) kind.by_uid.erase(before->id->uid());
     if (before->gone) gone_by_review_.erase({before->review_at, before->seq});
@@ -193,14 +205,17 @@ Time ObjectTable::ListedAt(std::string_view kind, std::string_view scope) const 
   return latest;
 }
 
-std::vector<ObjectPtr> ObjectTable::Existing(std::string_view kind) const {
-  std::vector<ObjectPtr> existing;
-  if (const auto found = kinds_.find(kind); found != kinds_.end()) {
-    for (const auto& [uid, object] : found->second.by_uid) {
-      if (!object->gone) existing.push_back(object);
+void ObjectTable::Publish(Views& views) {
+  for (auto& [name, kind] : kinds_) {
+    if (!published_) {
+      for (const auto& [uid, object] : kind.by_uid) {
+        if (!object->gone) kind.rows.Put(object);
+      }
     }
+    const KindHistory& history = kind.history;
+    views.kinds.emplace(name, KindRows{history.api_version, history.namespaced, history.highest, kind.rows.Freeze()});
   }
-  return existing;
+  published_ = true;
 }
 
 std::size_t ObjectTable::size() const {

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "model/message.h"
+#include "model/object.h"
 #include "model/string_map.h"
-#include "projections/object.h"
+#include "model/views.h"
 
 namespace reckon {
 
@@ -19,6 +20,9 @@ struct KindHistory {
   };
 
   Epoch epoch = 0;
+  std::string api_version;
+  bool namespaced = true;
+  Version highest;
   // By namespace (empty for all) and epoch.
   std::map<std::pair<std::string, Epoch>, Lists> lists;
 
@@ -46,7 +50,8 @@ class ObjectTable {
   Epoch EpochOf(std::string_view kind) const;
   // The latest time carried by a list of `kind` that covers the namespace `scope`.
   Time ListedAt(std::string_view kind, std::string_view scope) const;
-  std::vector<ObjectPtr> Existing(std::string_view kind) const;
+  // The first call costs a step for each object; later ones, a step for each kind.
+  void Publish(Views& views);
   std::size_t size() const;
 
   std::map<std::string, KindHistory> Histories() const;
@@ -58,6 +63,7 @@ class ObjectTable {
     KindHistory history;
     ViewMap<ObjectPtr> by_uid;
     ViewMap<std::string_view> live_uid_by_name;
+    RowMap<Object> rows;  // Kept only once they have been published, which a replay spares itself.
   };
 
   Kind& KindNamed(std::string_view name);
@@ -67,6 +73,7 @@ class ObjectTable {
   void Store(Kind& kind, const ObjectPtr& before, const ObjectPtr& after);
 
   StringMap<Kind> kinds_;
+  bool published_ = false;
   std::map<std::pair<Time, Seq>, ObjectPtr> gone_by_review_;
 };
 

@@ -23,6 +23,10 @@ void Successes::Add(const Object& task, int sign) {
   const fb::Task& facts = *task.task();
   if (facts.role() != nullptr) Add(Text(facts.role()), facts.replica_index(), sign);
   if (facts.completion_index() >= 0) Add(kCompletions, facts.completion_index(), sign);
+  for (const fb::Link* link : Each(facts.links())) {
+    if (link->role() != fb::LinkRole::Member) continue;
+    Add(kMemberEnds, std::chrono::floor<std::chrono::seconds>(status.ended_at.time_since_epoch()).count(), sign);
+  }
 }
 
 void Successes::Add(std::string_view role, std::int64_t index, std::int64_t count) {
@@ -43,8 +47,19 @@ std::int64_t Successes::Distinct(std::string_view role) const {
   return std::ssize(found->second) + (unindexed == found->second.end() ? 0 : unindexed->second - 1);
 }
 
+std::int64_t Successes::HighestIndex(std::string_view role) const {
+  std::int64_t highest = 0;
+  if (const auto found = places_.find(role); found != places_.end()) {
+    for (const auto& [index, count] : found->second) highest = std::max(highest, index);
+  }
+  return highest;
+}
+
 void JobTally::Add(const Object& task, int sign) {
+  const std::int64_t seated_before = tasks.seated;
   tasks.Add(task, sign);
+  if (const auto* role = task.task()->role(); role != nullptr && tasks.seated != seated_before)
+    seated_by_role[Text(role)] += sign;
   successes.Add(task, sign);
 }
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
+#include "model/object.h"
 #include "model/rows.h"
 #include "model/string_map.h"
-#include "projections/object.h"
 
 namespace reckon {
 
@@ -25,6 +25,8 @@ class Successes {
  public:
   // The role under which completion indexes are kept.
   static constexpr std::string_view kCompletions{};
+  // The role under which tasks that carry an AppWrapper's label are kept, by the second in which they ended.
+  static constexpr std::string_view kMemberEnds{"\0", 1};
   // By role, then by index; -1 for tasks that have none.
   using Places = StringMap<absl::flat_hash_map<std::int64_t, std::int64_t>>;
 
@@ -34,6 +36,8 @@ class Successes {
   bool Has(std::string_view role, std::int64_t index) const;
   // A task without an index counts as a place of its own.
   std::int64_t Distinct(std::string_view role) const;
+  // Zero if there is none.
+  std::int64_t HighestIndex(std::string_view role) const;
   const Places& places() const { return places_; }
 
  private:
@@ -44,6 +48,7 @@ class Successes {
 struct JobTally {
   Tally tasks;
   Successes successes;
+  StringMap<std::int64_t> seated_by_role;
 
   void Add(const Object& task, int sign);
   // REQUIRES: `ended` has no active task.

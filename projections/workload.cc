@@ -63,12 +63,6 @@ void AppendTrace(const Object& task, TaskTraces& traces) {
   traces.back() = std::move(block);
 }
 
-Membership MembershipOf(const TaskPlace& place) {
-  Membership membership{.gang = place.gang == nullptr ? nullptr : place.gang->object->id, .queues = place.queues};
-  for (const Vertex* job : place.jobs) membership.jobs.push_back(job->object->id);
-  return membership;
-}
-
 template <typename Container, typename T>
 void AddOnce(Container& all, const T& value) {
   if (std::ranges::find(all, value) == all.end()) all.emplace_back(value);
@@ -82,7 +76,7 @@ Workload::Workload(const ObjectTable& objects, FindingBook& findings)
 void Workload::Apply(const ObjectChange& change) {
   const Object& object = change.either();
   if (object.facts->detail_type() == fb::Detail::Node) nodes_.Apply(change, unchecked_);
-  if (object.facts->detail_type() == fb::Detail::PriorityClass) SetPriorityClass(change);
+  if (object.facts->detail_type() == fb::Detail::PriorityClass) rows_.SetPriorityClass(change);
   if (MattersToGraph(change.after)) return Set(graph_.FindOrAdd(object.id->uid()), change.after);
   Vertex* vertex = graph_.Find(object.id->uid());
   if (vertex != nullptr && vertex->object && vertex->object->id == object.id) Set(*vertex, nullptr);
@@ -99,6 +93,7 @@ void Workload::Set(Vertex& vertex, ObjectPtr object) {
   if (vertex.object && (!Exists(object) || object->id != vertex.object->id)) Unlist(vertex);
   graph_.Assign(vertex, std::move(object));
 
+  reservations_.Observe(vertex.uid);
   if (vertex.is_task()) unplaced_.Add(vertex);
   if (!Exists(vertex.object) || vertex.object->job() == nullptr) return vertex.job.reset();
   if (!vertex.job) vertex.job = std::make_unique<JobState>();
@@ -123,27 +118,10 @@ void Workload::Reshape(Vertex& vertex, const ObjectPtr& next) {
 
 void Workload::Unlist(Vertex& vertex) {
   findings_.Withdraw(vertex.object->id, vertex.findings);
-  if (vertex.remains) {
-    forgotten_rows_.Erase(vertex.uid);
-    all_remains_.erase(&vertex);
-    vertex.remains.reset();
-  } else if (vertex.is_task()) {
-    task_rows_.Erase(vertex.object->id->key());
-  } else {
-    job_rows_.Erase(vertex.object->id->key());
-  }
-}
-
-void Workload::SetPriorityClass(const ObjectChange& change) {
-  const IdentityPtr& id = change.either().id;
-  if (Exists(change.after)) {
-    priority_classes_[id->name()] = change.after;
-  } else if (const auto held = priority_classes_.find(id->name());
-             held != priority_classes_.end() && held->second->id == id) {
-    priority_classes_.erase(held);
-  }
-  if (const auto jobs = jobs_by_class_.find(id->name()); jobs != jobs_by_class_.end())
-    unpublished_.insert(jobs->second.begin(), jobs->second.end());
+  rows_.Erase(vertex);
+  if (!vertex.remains) return;
+  all_remains_.erase(&vertex);
+  vertex.remains.reset();
 }
 
 void Workload::ApplyListEnd(std::string_view kind, const fb::List& list) {
@@ -177,7 +155,7 @@ void Workload::Settle() {
   }
   while (Vertex* vertex = unchecked_.Take()) checks_.Check(*vertex);
   nodes_.Settle();
-  graph_.Sweep([this](Vertex& dropped) { unpublished_.erase(&dropped); });
+  graph_.Sweep([this](Vertex& dropped) { rows_.Drop(dropped); });
 }
 
 TaskPlace Workload::PlaceOf(const Vertex& task) const {
@@ -213,7 +191,7 @@ void Workload::Place(Vertex& task) {
   if (task.remains && place.jobs.empty() && !NamesGoal(*task.object)) return Set(task, nullptr);
   CountTask(task, task.place.emplace(std::move(place)), 1);
   unchecked_.Add(task);
-  unpublished_.insert(&task);
+  rows_.Touch(task);
 }
 
 void Workload::CountTask(Vertex& task, const TaskPlace& place, int sign) {
@@ -255,15 +233,11 @@ void Workload::JudgeJob(Vertex& job) {
   HoldBack(job, facts.pod_group() || state.verdict.phase == Phase::Succeeded ? nullptr : owner);
   judged_.Add(job);
   unchecked_.Add(job);
-  unpublished_.insert(&job);
+  rows_.Touch(job);
 }
 
 void Workload::CountJob(Vertex& job, int sign) {
-  if (const auto* priority_class = job.object->job()->priority_class()) {
-    VertexSet& jobs = jobs_by_class_[Text(priority_class)];
-    if (sign > 0) jobs.insert(&job);
-    if (sign < 0) jobs.erase(&job);
-  }
+  rows_.CountInClass(job, sign);
   const Phase phase = job.job->verdict.phase;
   jobs_by_phase_.at(static_cast<std::size_t>(phase)) += sign;
   if (job.job->counted_in_queue) queues_.CountJob(*job.object->job(), phase, sign);
@@ -310,7 +284,7 @@ void Workload::Forget(const ObjectPtr& gone) {
     remains.place = std::exchange(task->place, std::nullopt);
     remains.remains->tally.Add(*gone, 1);
     AppendTrace(*gone, remains.remains->traces);
-    unpublished_.insert(&remains);
+    rows_.Touch(remains);
   }
   Apply({gone, nullptr});
 }
@@ -330,13 +304,8 @@ void Workload::RestoreRemains(SavedRemains saved) {
 }
 
 void Workload::Publish(Views& views) {
-  for (const Vertex* vertex : std::exchange(unpublished_, {})) {
-    if (vertex->job) PublishJob(*vertex);
-    if (vertex->place) PublishTask(*vertex);
-  }
-  views.tasks = task_rows_.Freeze();
-  views.forgotten = forgotten_rows_.Freeze();
-  views.jobs = job_rows_.Freeze();
+  rows_.Publish(views);
+  views.reservations = reservations_.Publish();
   views.queues = queues_.Publish();
   views.nodes = nodes_.Publish(views.totals);
   views.totals.tasks = existing_tasks_.counts;
@@ -344,40 +313,6 @@ void Workload::Publish(Views& views) {
   views.totals.requested = existing_tasks_.requested;
   views.totals.requested.Add("pods", existing_tasks_.counts.bound);
   views.totals.waiting = existing_tasks_.waiting;
-}
-
-void Workload::PublishTask(const Vertex& task) {
-  const Object& object = *task.object;
-  Membership membership = MembershipOf(*task.place);
-  if (task.remains) {
-    forgotten_rows_.Put(
-        std::make_shared<const ForgottenRow>(ForgottenRow{task.uid, std::move(membership), task.remains->traces}));
-  } else if (object.gone && membership.jobs.empty()) {
-    task_rows_.Erase(object.id->key());
-  } else {
-    const TaskStatus status = object.Status();
-    task_rows_.Put(std::make_shared<const TaskRow>(
-        TaskRow{object.id, object.facts, status.phase, !object.gone, status.interrupted, std::move(membership)}));
-  }
-}
-
-void Workload::PublishJob(const Vertex& job) {
-  const fb::Job& facts = *job.object->job();
-  const JobState& state = *job.job;
-  JobRow row{.id = job.object->id,
-             .facts = job.object->facts,
-             .phase = state.verdict.phase,
-             .gang_satisfied = state.verdict.gang_satisfied,
-             .tasks = state.tally.tasks.counts,
-             .requested = state.tally.tasks.requested};
-  row.tasks.succeeded = state.verdict.succeeded;
-  if (facts.priority().has_value()) {
-    row.priority = facts.priority().value();
-  } else if (const auto named = priority_classes_.find(Text(facts.priority_class()));
-             named != priority_classes_.end()) {
-    row.priority = named->second->facts->detail_as_PriorityClass()->value();
-  }
-  job_rows_.Put(std::make_shared<const JobRow>(std::move(row)));
 }
 
 }  // namespace reckon

@@ -12,7 +12,9 @@
 #include "projections/node_book.h"
 #include "projections/object_table.h"
 #include "projections/queue_book.h"
+#include "projections/reservation_book.h"
 #include "projections/workload_findings.h"
+#include "projections/workload_rows.h"
 
 namespace reckon {
 
@@ -31,6 +33,7 @@ class Workload {
   // Takes the end of a list of `kind`, after the changes that it made.
   void ApplyListEnd(std::string_view kind, const fb::List& list);
   void SetGoalsKnown(bool known);
+  ReservationBook& reservations() { return reservations_; }
   // Ends a step. All that follows REQUIRES a settled workload.
   void Settle();
 
@@ -48,7 +51,6 @@ class Workload {
   void Set(Vertex& vertex, ObjectPtr object);
   void Reshape(Vertex& vertex, const ObjectPtr& next);
   void Unlist(Vertex& vertex);
-  void SetPriorityClass(const ObjectChange& change);
 
   TaskPlace PlaceOf(const Vertex& task) const;
   void Lift(Vertex& task);
@@ -61,17 +63,13 @@ class Workload {
   void HoldBack(Vertex& job, Vertex* owner);
   void AnnounceEnd(Vertex& job);
 
-  void PublishTask(const Vertex& task);
-  void PublishJob(const Vertex& job);
-
   const ObjectTable& objects_;
   FindingBook& findings_;
   Graph graph_;
   NodeBook nodes_;
   QueueBook queues_;
   WorkloadFindings checks_;
-  StringMap<ObjectPtr> priority_classes_;
-  StringMap<VertexSet> jobs_by_class_;
+  ReservationBook reservations_{graph_, nodes_, findings_, [this](Vertex& task) { rows_.Touch(task); }};
   VertexSet all_remains_;
   Tally existing_tasks_;
   JobCounts jobs_by_phase_{};
@@ -80,11 +78,7 @@ class Workload {
   Worklist unjudged_{1};
   Worklist judged_{2};
   Worklist unchecked_{3};
-  VertexSet unpublished_;
-
-  RowMap<TaskRow> task_rows_;
-  RowMap<ForgottenRow> forgotten_rows_;
-  RowMap<JobRow> job_rows_;
+  WorkloadRows rows_{graph_, reservations_};
 };
 
 }  // namespace reckon

@@ -122,12 +122,14 @@ flatbuffers::Offset<stored::Kind> Put(Builder& builder, const std::string& name,
     awaited.push_back(stored::CreateAwaited(builder, PutText(builder, uid), PutText(builder, member.scope),
                                             member.absent_through ? &absent_through : nullptr));
   }
+  const stored::Rank highest = Pack({history.highest});
   return stored::CreateKind(builder, PutText(builder, name), history.epoch, PutVector(builder, all),
-                            PutVector(builder, awaited));
+                            PutVector(builder, awaited), PutText(builder, history.api_version), history.namespaced,
+                            &highest);
 }
 
 KindHistory Take(const stored::Kind& in) {
-  KindHistory history{.epoch = in.epoch()};
+  KindHistory history{in.epoch(), std::string(Text(in.api_version())), in.namespaced(), Unpack(*in.highest()).version};
   for (const stored::Lists* lists : Each(in.lists())) {
     const Version version = Unpack(*lists->version()).version;
     history.lists[{std::string(Text(lists->scope())), version.epoch}] = {version.resource_version,
@@ -138,6 +140,23 @@ KindHistory Take(const stored::Kind& in) {
                                                                       UnpackVersion(member->absent_through())});
   }
   return history;
+}
+
+auto Put(Builder& builder, const std::vector<ReservationRow>& reservations) {
+  std::vector<flatbuffers::Offset<stored::Reservation>> all;
+  all.reserve(reservations.size());
+  for (const ReservationRow& row : reservations) {
+    const auto facts = PutNested(builder, row.facts.bytes());
+    all.push_back(
+        stored::CreateReservation(builder, row.seq, ToNanos(row.created_at), facts, builder.CreateVector(row.open)));
+  }
+  return PutVector(builder, all);
+}
+
+ReservationRow Take(const stored::Reservation& in) {
+  ReservationRow row(SharedFacts(Bytes(in.facts())), in.seq(), FromNanos(in.created_at()));
+  row.open.assign(Each(in.open()).begin(), Each(in.open()).end());
+  return row;
 }
 
 flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldState& state) {
@@ -163,7 +182,7 @@ flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldS
   return stored::CreatePart(builder, ToNanos(state.time), PutVector(builder, kinds),
                             state.goals ? Put(builder, *state.goals) : 0, PutVector(builder, remains),
                             PutVector(builder, dates), PutVector(builder, watchers),
-                            builder.CreateVectorOfStructs(unnoticed));
+                            builder.CreateVectorOfStructs(unnoticed), 0, Put(builder, state.reservations));
 }
 
 void AddPart(const stored::Part& part, FoldState& state) {
@@ -179,6 +198,8 @@ void AddPart(const stored::Part& part, FoldState& state) {
   for (const stored::Period* gap : Each(part.unnoticed_gaps())) {
     state.coverage.unnoticed.emplace_back(FromNanos(gap->from()), FromNanos(gap->to()));
   }
+  for (const stored::Reservation* reservation : Each(part.reservations()))
+    state.reservations.push_back(Take(*reservation));
   for (const stored::Object* object : Each(part.objects())) state.objects.push_back(Take(*object));
 }
 

@@ -215,19 +215,12 @@ ViewsPtr Cluster::At(Seq seq) {
   return recent_.At(log_, seq);
 }
 
-std::vector<KnownObject> Cluster::Existing(std::string_view kind, std::string_view scope) {
-  std::vector<ObjectPtr> objects;
-  {
-    const std::lock_guard lock(writer_mutex_);
-    if (!follower_) Reload(false);
-    objects = follower_->fold().Existing(kind);
-  }
-  std::vector<KnownObject> known;
-  for (const ObjectPtr& object : objects) {
-    if (scope.empty() || object->id->scope() == scope)
-      known.push_back({object->id, object->rank.version, object->facts});
-  }
-  return known;
+Receipt Cluster::Append(Message message) {
+  const JobKindsPtr kinds = job_kinds();
+  Sink sink(*this, kinds);
+  sink.Add(EventMaker(kinds).FromBody(std::move(message)));
+  sink.Wait();
+  return sink.receipt();
 }
 
 bool Cluster::Synced() const { return replica_ ? replica_->Synced(*Live()->coverage) : sources_.Synced(); }

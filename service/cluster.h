@@ -8,6 +8,7 @@
 #include <shared_mutex>
 #include <thread>
 
+#include "client/pod_actions.h"
 #include "ingest/describe.h"
 #include "ingest/watch/watched_log.h"
 #include "model/event_sink.h"
@@ -36,6 +37,8 @@ class Cluster final : public WatchedLog {
 
   // `described_with` is the table behind the events' facts. If it is not the log's, they are described again.
   std::unique_ptr<ResumableSink> OpenSink(JobKindsPtr described_with) override;
+  // Logs one of reckon's own messages, and waits until it is visible.
+  Receipt Append(Message message);
   // Appends, folds and publishes, and tells each entry's producer, also of a failure, which it then throws.
   void Commit(std::vector<Entry>& batch);
   // Derives the facts, indexes, checkpoints and views again. Writes and past reads wait meanwhile.
@@ -53,7 +56,6 @@ class Cluster final : public WatchedLog {
   JobKindsPtr job_kinds() const override;
   std::string PositionOf(std::string_view name) const override { return log_.Position(name).value_or(""); }
   Epoch EpochOf(std::string_view kind) const override { return log_.EpochOf(kind); }
-  std::vector<KnownObject> Existing(std::string_view kind, std::string_view scope) override;
   SourceBoard& sources() override { return sources_; }
   std::string watcher_name() const override { return replica_ ? replica_->watcher_name() : ""; }
   // Whether the live views are current. Ask before Live().
@@ -65,6 +67,10 @@ class Cluster final : public WatchedLog {
   // Hold this while reading facts, indexes or checkpoints, to keep a rebuild from changing them.
   std::shared_lock<std::shared_mutex> HoldDerived() const { return std::shared_lock(derived_mutex_); }
   Log& log() { return log_; }
+  // Reservations that have been overtaken take turns by this.
+  std::mutex& reserving() { return reserving_; }
+  // Null unless this server watches the cluster. Set it before serving.
+  std::unique_ptr<Binder> binder;
 
  private:
   class Sink;
@@ -86,6 +92,7 @@ class Cluster final : public WatchedLog {
   std::string log_id_ = log_.id();
   JobKindsPtr kinds_ = JobKinds::BuiltIn();  // Changes only with `writer_mutex_` held too.
 
+  std::mutex reserving_;
   std::mutex writer_mutex_;
   std::unique_ptr<Follower> follower_;  // Null after a rebuild has failed.
   const bool copies_topic_;

@@ -2,8 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
-#include "ingest/watch/backoff.h"
 #include "model/error.h"
+#include "model/pause.h"
 #include "model/text.h"
 #include "store/kafka/topic_cursor.h"
 

@@ -89,6 +89,16 @@ void SelectQueues(const Views& views, const RowFilter& filter, const RowVisitor<
          [&](const QueueRow& row) { return Allows(filter.name, row.name) && Allows(filter.queue, row.name); });
 }
 
+void SelectReservations(const Views& views, const RowFilter& filter, const RowVisitor<ReservationRow>& visit) {
+  Select(views.reservations, filter.name, filter, visit, [&](const ReservationRow& row) {
+    if (!Allows(filter.name, row.key()) || !Allows(filter.holder, Text(row.reservation().holder()))) return false;
+    for (std::size_t index = 0; index < row.open.size(); ++index) {
+      if (row.open[index] && Allows(filter.node, Text(row.placement(index).node()))) return true;
+    }
+    return false;
+  });
+}
+
 void SelectFindings(const Views& views, const RowFilter& filter, const RowVisitor<FindingRow>& visit) {
   Select(views.findings, filter.type, filter, visit, [&](const FindingRow& row) {
     return AllowsIdentity(filter, *row.subject) && Allows(filter.type, row.type_name()) &&

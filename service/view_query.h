@@ -21,6 +21,7 @@ struct RowFilter {
   std::string queue;
   std::string phase;
   std::string type;
+  std::string holder;
   Selector labels;
   std::optional<Time> since_at_most;
   // Only rows with a key at or after this.
@@ -36,6 +37,7 @@ void SelectNodes(const Views& views, const RowFilter& filter, const RowVisitor<N
 void SelectTasks(const Views& views, const RowFilter& filter, Cluster& cluster, const RowVisitor<TaskRow>& visit);
 void SelectJobs(const Views& views, const RowFilter& filter, const RowVisitor<JobRow>& visit);
 void SelectQueues(const Views& views, const RowFilter& filter, const RowVisitor<QueueRow>& visit);
+void SelectReservations(const Views& views, const RowFilter& filter, const RowVisitor<ReservationRow>& visit);
 void SelectFindings(const Views& views, const RowFilter& filter, const RowVisitor<FindingRow>& visit);
 
 }  // namespace reckon

@@ -15,6 +15,9 @@ constexpr Seq kTimeStride = 64;
 constexpr std::size_t kHeadCacheBytes = std::size_t{64} << 20;
 constexpr std::size_t kUidCacheBytes = std::size_t{8} << 20;
 
+std::string KindPrefix(char index, std::string_view kind) { return std::string(1, index).append(kind) += '\0'; }
+std::string GuardKey(std::string_view guard) { return std::string("g").append(guard); }
+
 std::string NameKey(const Record& record) {
   std::string key = "n";
   ((key.append(record.kind) += '\0').append(record.scope) += '\0').append(record.name);
@@ -42,16 +45,29 @@ std::string TimeKey(Time time, Seq seq) { return "t" + Fixed(ToNanos(time)) + Fi
 IndexWriter::IndexWriter(const Database& database)
     : database_(database), heads_(kHeadCacheBytes), uid_epochs_(kUidCacheBytes) {}
 
-bool IndexWriter::Add(Record& record, std::string_view owner_uid, Database::Batch& batch) {
+bool IndexWriter::Add(Record& record, const Description& description, Database::Batch& batch) {
+  if (Overtaken(description)) return false;
   if (!record.uid.empty()) {
     std::string version_key = VersionKey(record);
     if (IsObject(record.type) ? !AddObject(record, version_key, batch) : Holds(version_key)) return false;
     batch.Put(Column::kIndex, version_key, Fixed(record.seq));
     uncommitted_versions_.insert(std::move(version_key));
   }
-  if (!owner_uid.empty()) record.owner_logged_in = EpochOf(owner_uid);
+  for (const std::string& guard : description.guards) unwritten_guards_[GuardKey(guard)] = record.seq;
+  if (!description.owner_uid.empty()) record.owner_logged_in = EpochOf(description.owner_uid);
+  if (IsListEnd(record.type)) batch.Put(Column::kIndex, KindPrefix('l', record.kind) + Fixed(record.seq), "");
   if (record.seq % kTimeStride == 1) batch.Put(Column::kIndex, TimeKey(record.time, record.seq), "");
   return true;
+}
+
+bool IndexWriter::Overtaken(const Description& reservation) const {
+  return std::ranges::any_of(reservation.guards, [&](const std::string& guard) {
+    const std::string key = GuardKey(guard);
+    const auto unwritten = unwritten_guards_.find(key);
+    const Seq last = unwritten != unwritten_guards_.end() ? unwritten->second
+                                                          : GetFixed(database_.Get(Column::kIndex, key).value_or(""));
+    return last > reservation.checked_at;
+  });
 }
 
 bool IndexWriter::AddObject(Record& record, const std::string& version_key, Database::Batch& batch) {
@@ -87,6 +103,7 @@ void IndexWriter::Finish(Database::Batch& batch) {
                                            head.deleted, head.latest);
     batch.Put(Column::kIndex, name_key, Finished(builder, stored));
   }
+  for (const auto& [key, seq] : std::exchange(unwritten_guards_, {})) batch.Put(Column::kIndex, key, Fixed(seq));
   unwritten_heads_.clear();
   uncommitted_versions_.clear();
   heads_.Shrink();
@@ -96,6 +113,7 @@ void IndexWriter::Finish(Database::Batch& batch) {
 void IndexWriter::Clear() {
   unwritten_heads_.clear();
   uncommitted_versions_.clear();
+  unwritten_guards_.clear();
   heads_.Clear();
   uid_epochs_.Clear();
 }

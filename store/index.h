@@ -3,6 +3,8 @@
 //   n  kind, namespace, name            -> NameHead; a name's records link back from there
 //   v  kind, version, hash of the UID   -> seq
 //   u  UID                              -> the highest epoch in which it has a record
+//   l  kind, seq                        -> nothing; one for each end of a list
+//   g  a reservation's guard            -> the seq of the last reservation that had it
 //   t  time, seq                        -> nothing; one for every 64th record
 #pragma once
 
@@ -21,8 +23,8 @@ class IndexWriter {
   explicit IndexWriter(const Database& database);
 
   // Adds `record` and fills in what the log knows about it (`previous` and the marks).
-  // Returns false, and adds nothing, if it repeats one that the log has.
-  bool Add(Record& record, std::string_view owner_uid, Database::Batch& batch);
+  // Returns false, and adds nothing, if it repeats one that the log has, or is a reservation that was overtaken.
+  bool Add(Record& record, const Description& description, Database::Batch& batch);
   // Puts what Add held back into `batch`. Commit it next, and call Clear() if that fails.
   void Finish(Database::Batch& batch);
   void Clear();
@@ -38,6 +40,7 @@ class IndexWriter {
   const Head& HeadOf(const std::string& name_key);
   std::optional<Epoch> EpochOf(std::string_view uid);
   bool Holds(const std::string& version_key) const;
+  bool Overtaken(const Description& reservation) const;
   bool AddObject(Record& record, const std::string& version_key, Database::Batch& batch);
 
   const Database& database_;
@@ -45,6 +48,7 @@ class IndexWriter {
   LruCache<std::optional<Epoch>> uid_epochs_;
   StringSet unwritten_heads_;
   StringSet uncommitted_versions_;
+  StringMap<Seq> unwritten_guards_;
 };
 
 // Whether the duplicate index leads to `record`, as it must if the record has a `uid`.

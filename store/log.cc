@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view kIdKey = "id";
 constexpr std::string_view kStampKey = "facts-stamp";
+constexpr std::string_view kRederivedKey = "rederived-at";
 constexpr std::string_view kJobKindsKey = "job-kinds";
 constexpr std::size_t kRederiveBatchBytes = std::size_t{4} << 20;
 
@@ -74,7 +75,7 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
     // A table speaks of all history, and must not make the older events that follow it late.
     record.time = std::max(time, message.time.value_or(record.type == MessageType::JobKinds ? time : arrived));
     record.version.epoch = message.epoch.value_or(kind_epoch);
-    if (!index_.Add(record, description.owner_uid, batch)) continue;
+    if (!index_.Add(record, description, batch)) continue;
 
     seq = record.seq;
     time = record.time;
@@ -97,6 +98,7 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
 
 void Log::Rederive(const std::string& stamp, const std::function<Description(const Message&)>& describe) {
   Database::Batch batch(database_);
+  if (facts_stamp() != stamp) batch.Put(Column::kMeta, kRederivedKey, Fixed(last_seq_));
   batch.Erase(Column::kMeta, kStampKey);
   if (last_seq_ > 0) {
     batch.EraseAll(Column::kCheckpoints);
@@ -113,7 +115,7 @@ void Log::Rederive(const std::string& stamp, const std::function<Description(con
     const Description description = describe(MessageOf(stored, bodies));
     Record record = stored;
     record.facts = description.facts;
-    index_.Add(record, description.owner_uid, batch);
+    index_.Add(record, description, batch);
     batch.Put(Column::kRecords, Fixed(record.seq), EncodeRecord(record, builder));
     if (batch.bytes() > kRederiveBatchBytes) {
       index_.Finish(batch);
@@ -150,6 +152,8 @@ Seq Log::SeqAt(Time time) const {
 }
 
 std::string Log::facts_stamp() const { return database_.Get(Column::kMeta, kStampKey).value_or(""); }
+
+Seq Log::rederived_at() const { return GetFixed(database_.Get(Column::kMeta, kRederivedKey).value_or("")); }
 
 std::string Log::job_kinds() const { return database_.Get(Column::kMeta, kJobKindsKey).value_or(""); }
 

@@ -21,7 +21,7 @@ namespace reckon {
 using Positions = std::map<std::string, std::string>;
 
 struct Placement {
-  // Nothing for a duplicate. It points into the event.
+  // Nothing for a duplicate, or a reservation that was overtaken. It points into the event.
   std::optional<Record> record;
   // It carried a time before the log's, and was filed at the log's.
   bool late = false;
@@ -58,12 +58,13 @@ class Log {
   Seq last_seq() const { return last_seq_; }
   // The body of the last JOB_KINDS message, or empty.
   std::string job_kinds() const;
+  // The seq at which the facts were last made anew, or 0. Views that were read before may differ from today's.
+  Seq rederived_at() const;
   // The epoch that the kind's last RESET started.
   Epoch EpochOf(std::string_view kind) const;
   std::optional<std::string> Position(std::string_view name) const;
 
   CheckpointShelf checkpoints() { return CheckpointShelf(database_); }
-  void Flush() { database_.Flush(); }
 
  private:
   std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions);

@@ -79,6 +79,8 @@ void ClusterWatcher::WantCore(WantedByName& wanted) const {
   Want(PodResource(), true, wanted);
   Want(NodeResource(), true, wanted);
   Want({"v1", "Event", "events"}, false, wanted);
+  Want({"v1", std::string(kClaimKind), "persistentvolumeclaims"}, false, wanted);
+  Want({"v1", std::string(kVolumeKind), "persistentvolumes", false}, false, wanted);
   if (plan_.namespaces.empty() || std::ranges::count(plan_.namespaces, waggle::kNamespace) > 0) {
     const Collection goals{
         {"v1", "ConfigMap", "configmaps"}, std::string(waggle::kNamespace), std::string(waggle::kGoalsConfigMap)};
@@ -167,8 +169,8 @@ void ClusterWatcher::LogDisappearance(const std::string& source) {
   parts.resize(2);
   ListEnd empty{resume->api_version, std::string(KindName(parts[0])), std::string(parts[1]),
                 resume->version.resource_version};
-  for (const KnownObject& object : context_.log.Existing(parts[0], parts[1])) {
-    empty.version = std::max(empty.version, object.version.resource_version);
+  for (const ObjectPtr& object : context_.log.Live()->OfKind(parts[0]).In(parts[1])) {
+    empty.version = std::max(empty.version, object->rank.version.resource_version);
   }
   const JobKindsPtr kinds = context_.log.job_kinds();
   const auto sink = context_.log.OpenSink(kinds);

@@ -4,10 +4,10 @@
 #include <functional>
 #include <string>
 
+#include "client/discovery.h"
 #include "client/kube_client.h"
 #include "ingest/item_queue.h"
 #include "ingest/object_events.h"
-#include "ingest/watch/discovery.h"
 
 namespace reckon {
 

@@ -31,10 +31,10 @@ class Memory {
       : epoch_(epoch),
         complete_to_(complete_to),
         highest_{epoch, complete_to.value_or(ResourceVersion{})},
-        objects_(log.Existing(collection.resource.kind(), collection.scope)) {
-    for (const KnownObject& object : objects_) {
-      versions_.emplace(object.id->uid(), object.version);
-      highest_ = std::max(highest_, object.version);
+        objects_(log.Live()->OfKind(collection.resource.kind()).In(collection.scope)) {
+    for (const ObjectPtr& object : objects_) {
+      versions_.emplace(object->id->uid(), object->rank.version);
+      highest_ = std::max(highest_, object->rank.version);
     }
   }
 
@@ -56,7 +56,7 @@ class Memory {
   Epoch epoch_;
   std::optional<ResourceVersion> complete_to_;
   Version highest_;
-  std::vector<KnownObject> objects_;
+  std::vector<ObjectPtr> objects_;
   ViewMap<Version> versions_;
 };
 

@@ -19,12 +19,6 @@ class ResumableSink : public EventSink {
   virtual void Advance(std::optional<Event> event, Position position) = 0;
 };
 
-struct KnownObject {
-  IdentityPtr id;
-  Version version;
-  SharedFacts facts;
-};
-
 // Safe to use from any thread.
 class WatchedLog {
  public:
@@ -35,8 +29,6 @@ class WatchedLog {
   // Empty if there is none.
   virtual std::string PositionOf(std::string_view name) const = 0;
   virtual Epoch EpochOf(std::string_view kind) const = 0;
-  // The objects of `kind` that exist now in the namespace `scope`, or in all if that is empty.
-  virtual std::vector<KnownObject> Existing(std::string_view kind, std::string_view scope) = 0;
   virtual ViewsPtr Live() const = 0;
   // What this process calls itself in the gaps that it logs.
   virtual std::string watcher_name() const = 0;

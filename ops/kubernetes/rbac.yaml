@@ -27,7 +27,7 @@ rules:
   - {verbs: [list, watch], apiGroups: [jobset.x-k8s.io], resources: [jobsets]}
   - {verbs: [list, watch], apiGroups: [ray.io], resources: [rayjobs, rayclusters]}
   # The views are synced without the rest.
-  - {verbs: [list, watch], apiGroups: [""], resources: [events]}
+  - {verbs: [list, watch], apiGroups: [""], resources: [events, persistentvolumeclaims, persistentvolumes]}
   - {verbs: [list, watch], apiGroups: [scheduling.k8s.io], resources: [priorityclasses]}
   - {verbs: [list, watch], apiGroups: [scheduling.volcano.sh], resources: [queues]}
   - {verbs: [list, watch], apiGroups: [kueue.x-k8s.io], resources: [workloads]}

@@ -7,6 +7,7 @@
 #include "client/reckon_api.h"
 #include "service/cli/session.h"
 #include "service/cli/watch_plan.h"
+#include "service/http/server.h"
 
 namespace reckon {
 
@@ -14,6 +15,7 @@ inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7420";
 
 struct ServeOptions {
   std::string listen{kDefaultAddress};
+  ServerOptions http;
   WatchFlags watch;
   std::string kafka_brokers;
   std::string kafka_config_file;
@@ -43,12 +45,27 @@ struct GetOptions {
   std::string phase;
   std::string type;
   std::string min_age;
+  std::string holder;
 };
 
 struct ReplayOptions {
   std::string from;
   std::string to;
   double speed = 0;  // Zero for no pauses.
+  bool follow = false;
+};
+
+struct ScheduleOptions {
+  std::string scheduler_name = "reckon";
+  bool dry_run = false;
+  std::string at;
+  std::string output;
+};
+
+struct ReapOptions {
+  Duration grace = std::chrono::minutes(1);
+  std::string scope;
+  bool dry_run = false;
   bool follow = false;
 };
 
@@ -63,6 +80,9 @@ void RunStatus(ReckonApi& api, const std::string& at, const std::string& output)
 void RunVerify(ReckonApi& api);
 // Compares the views with fresh lists of the cluster that `flags` name.
 void RunVerifyAgainstCluster(ReckonApi& api, const WatchFlags& flags, Duration patience);
+// Unless it is a dry run, it returns on SIGINT or SIGTERM.
+void RunSchedule(const Target& target, const WatchFlags& flags, const ScheduleOptions& options);
+void RunReap(const Target& target, const WatchFlags& flags, const ReapOptions& options);
 void RunRebuild(ReckonApi& api);
 
 }  // namespace reckon

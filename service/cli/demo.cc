@@ -4,6 +4,7 @@
 #include "service/http/server.h"
 #include "service/scratch_folder.h"
 #include "service/unpack.h"
+#include "service/upkeep.h"
 
 namespace reckon {
 
@@ -82,6 +83,7 @@ void RunDemo(const std::string& program, const std::string& listen) {
         {.view = "nodes", .at = "722"}});
   for (const Incident& incident : Incidents()) Show(clusters, command, incident);
 
+  const Upkeep upkeep(clusters);
   server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, request, reply); });
   Print(
       fmt::format("\nTry these in another terminal:\n\n"

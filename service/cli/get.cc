@@ -16,7 +16,8 @@ Time AgesCountFrom(const std::string& at, const Json& reply) {
 void RunGet(ReckonApi& api, const GetOptions& options) {
   const std::string at = Zoned(options.at);
   // As kubectl does, ignore -n for what has no namespace.
-  const bool namespaced = options.view != "nodes" && options.view != "queues" && options.view != "cluster";
+  const bool namespaced = options.view != "nodes" && options.view != "queues" && options.view != "cluster" &&
+                          options.view != "reservations";
   const std::string text = api.Call({.path = "/v1/" + options.view,
                                      .parameters = {{"at", at},
                                                     {"name", options.name},
@@ -28,6 +29,7 @@ void RunGet(ReckonApi& api, const GetOptions& options) {
                                                     {"queue", options.queue},
                                                     {"phase", options.phase},
                                                     {"type", options.type},
+                                                    {"holder", options.holder},
                                                     {"minAge", options.min_age}}});
   if (PrintAs(options.output, text)) return;
 

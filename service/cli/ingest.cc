@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "ingest/event_reader.h"
-#include "ingest/watch/backoff.h"
+#include "model/pause.h"
 #include "model/text.h"
 #include "service/cli/commands.h"
 #include "service/cli/remote_sink.h"

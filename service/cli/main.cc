@@ -35,7 +35,7 @@ CLI::Validator ParsesWith(Parse parse) {
 std::string NameView(std::string& word) {
   static const std::map<std::string, std::string> kSynonyms{
       {"pod", "tasks"}, {"pods", "tasks"}, {"po", "tasks"}, {"no", "nodes"}};
-  const std::vector<std::string> views{"cluster", "nodes", "tasks", "jobs", "queues", "findings"};
+  const std::vector<std::string> views{"cluster", "nodes", "tasks", "jobs", "queues", "findings", "reservations"};
   if (kSynonyms.contains(word)) word = kSynonyms.at(word);
   for (const std::string& view : views) {
     if (view != word && view != word + 's') continue;
@@ -64,6 +64,7 @@ class CommandLine {
     AddIngest();
     AddGet();
     AddReplay();
+    AddScheduling();
     AddUpkeep();
   }
 
@@ -93,8 +94,13 @@ class CommandLine {
                    [this, run = std::move(run)] { run(Session(target_, StoreDirectory::IfMissing::kRefuse).api()); });
   }
 
-  static void AddPoint(CLI::App& command, const std::string& flag, std::string& point, const std::string& purpose) {
-    command.add_option(flag, point, purpose + ": a seq, a time, or a duration before now (-90s)")
+  static CLI::Option* AddOutput(CLI::App& command, std::string& output) {
+    return command.add_option("-o,--output", output, "Print JSON or YAML")->check(CLI::IsMember({"json", "yaml"}));
+  }
+
+  static CLI::Option* AddPoint(CLI::App& command, const std::string& flag, std::string& point,
+                               const std::string& purpose) {
+    return command.add_option(flag, point, purpose + ": a seq, a time, or a duration before now (-90s)")
         ->type_name("POINT")
         ->check(ParsesWith([](const std::string& text) { ParsePoint(Zoned(text), Now()); }));
   }
@@ -127,7 +133,10 @@ class CommandLine {
     command.add_flag("--in-cluster", watch.in_cluster, "Use the service account of the pod that this runs in")
         ->excludes(file)
         ->excludes(context);
-    command.add_option("-n,--namespace", watch.namespaces, "Only this namespace; may be repeated")
+  }
+
+  void AddNamespaces(CLI::App& command) {
+    command.add_option("-n,--namespace", serve_.watch.namespaces, "Only this namespace; may be repeated")
         ->type_name("NS")
         ->delimiter(',');
   }
@@ -146,6 +155,17 @@ class CommandLine {
     serve.add_option("--kafka-source-brokers", serve_.source_brokers, "Where that topic is, if not at --kafka")
         ->type_name("BROKERS")
         ->needs(source);
+  }
+
+  void AddLimits(CLI::App& serve) {
+    ServerOptions& http = serve_.http;
+    serve.add_option("--max-connections", http.connections_max, "How many connections may be open")
+        ->check(CLI::Range(1, 1000000).description(""))
+        ->capture_default_str();
+    AddPeriod(serve, "--idle-timeout", http.idle_timeout, "How long a connection may wait for its next request");
+    AddPeriod(serve, "--read-timeout", http.read_timeout,
+              "How long headers may take, or a body of known length may pause");
+    AddPeriod(serve, "--write-timeout", http.write_timeout, "How long a client may leave its reply unread");
   }
 
   void AddServing() {
@@ -168,8 +188,10 @@ class CommandLine {
     }
     AddJobKinds(serve);
     AddKafka(serve);
+    AddLimits(serve);
     WatchFlags& watch = serve_.watch;
     AddClusterAccess(serve);
+    AddNamespaces(serve);
     serve.add_option("--watch", watch.resources, "Another resource to log, named as for kubectl")
         ->type_name("RESOURCE")
         ->delimiter(',');
@@ -206,7 +228,7 @@ class CommandLine {
         throw CLI::ValidationError(error.what());
       }
     });
-    get.add_option("VIEW", get_.view, "cluster, nodes, tasks, jobs, queues or findings")
+    get.add_option("VIEW", get_.view, "cluster, nodes, tasks, jobs, queues, findings or reservations")
         ->required()
         ->transform(CLI::Validator(NameView, ""));
     get.add_option("NAME", get_.name, "Only rows of this name");
@@ -222,6 +244,7 @@ class CommandLine {
     get.add_option("--queue", get_.queue, "Only tasks or jobs in this queue");
     get.add_option("--phase", get_.phase, "Only tasks or jobs in this phase");
     get.add_option("--type", get_.type, "Only findings of this type");
+    get.add_option("--holder", get_.holder, "Only reservations of this holder");
     get.add_option("--min-age", get_.min_age, "Only findings that have lasted this long")->type_name("DURATION");
   }
 
@@ -235,17 +258,46 @@ class CommandLine {
     replay.add_flag("-f,--follow", replay_.follow, "Go on with new events as they arrive")->excludes(data_);
   }
 
+  void AddScheduling() {
+    CLI::App& schedule = Command("schedule", "Place gangs of pods, all or none, from the feed", [this] {
+      if (!schedule_.dry_run && (!serve_.watch.NamesCluster() || !target_.data.empty()))
+        throw CLI::ValidationError(
+            "schedule needs a --server with --kubeconfig, --context or --in-cluster; or --dry-run");
+      RunSchedule(target_, serve_.watch, schedule_);
+    });
+    AddClusterAccess(schedule);
+    schedule.add_option("--scheduler-name", schedule_.scheduler_name, "The schedulerName of the pods to place")
+        ->capture_default_str();
+    auto* dry_run =
+        schedule.add_flag("--dry-run", schedule_.dry_run, "Print what it would place, and why not the rest");
+    AddPoint(schedule, "--at", schedule_.at, "When")->needs(dry_run);
+    AddOutput(schedule, schedule_.output)->needs(dry_run);
+
+    CLI::App& reap = Command("reap", "Delete the pods whose job is gone", [this] {
+      if (!serve_.watch.NamesCluster())
+        throw CLI::ValidationError(
+            "reap asks the API server first, so it needs --kubeconfig, --context or --in-cluster");
+      RunReap(target_, serve_.watch, reap_);
+    });
+    AddClusterAccess(reap);
+    reap.add_option("-n,--namespace", reap_.scope, "Only this namespace")->type_name("NS");
+    AddPeriod(reap, "--grace", reap_.grace, "How long a pod must have been orphaned");
+    reap.add_flag("--dry-run", reap_.dry_run, "Print what it would delete");
+    reap.add_flag("-f,--follow", reap_.follow, "Go on until SIGINT or SIGTERM")->excludes(data_);
+  }
+
   void AddUpkeep() {
     CLI::App& status = ApiCommand("status", "Show where the log stands",
                                   [this](ReckonApi& api) { RunStatus(api, get_.at, get_.output); });
     AddPoint(status, "--at", get_.at, "When");
-    status.add_option("-o,--output", get_.output, "The HTTP reply")->check(CLI::IsMember({"json", "yaml"}));
+    AddOutput(status, get_.output);
     CLI::App& verify =
         ApiCommand("verify", "Check the log against itself, and the views against a cluster", [this](ReckonApi& api) {
           RunVerify(api);
           if (serve_.watch.NamesCluster()) RunVerifyAgainstCluster(api, serve_.watch, patience_);
         });
     AddClusterAccess(verify);
+    AddNamespaces(verify);
     AddPeriod(verify, "--patience", patience_, "How long a difference may be an event on its way");
     AddJobKinds(ApiCommand("rebuild", "Derive the facts, indexes, checkpoints and views again", RunRebuild));
   }
@@ -258,6 +310,8 @@ class CommandLine {
   IngestOptions ingest_;
   GetOptions get_;
   ReplayOptions replay_;
+  ScheduleOptions schedule_;
+  ReapOptions reap_;
   bool all_namespaces_ = false;
   Duration patience_ = std::chrono::seconds(10);
 };

@@ -7,6 +7,7 @@
 #include "service/http/api.h"
 #include "service/http/server.h"
 #include "service/kafka/topic_source.h"
+#include "service/upkeep.h"
 
 namespace reckon {
 namespace {
@@ -33,13 +34,18 @@ void RunServe(Target target, const ServeOptions& options) {
   Clusters& clusters = *session.clusters();
   for (const std::string& name : clusters.Names())
     spdlog::info("cluster {} is at seq {}", name, clusters.Get(name).Live()->seq);
-  HttpServer server(options.listen);
+  HttpServer server(options.listen, options.http);
   if (!options.source_brokers.empty()) kafka.brokers = options.source_brokers;
   std::list<TopicSource> topics;
   for (const std::string& topic : options.source_topics)
     topics.emplace_back(clusters.GetOrCreate(target.cluster), target.cluster, kafka, topic);
   std::list<ClusterWatcher> watchers;
-  for (WatchPlan& plan : plans) watchers.emplace_back(clusters.GetOrCreate(plan.cluster), std::move(plan));
+  for (WatchPlan& plan : plans) {
+    Cluster& cluster = clusters.GetOrCreate(plan.cluster);
+    cluster.binder = std::make_unique<Binder>(plan.access);
+    watchers.emplace_back(cluster, std::move(plan));
+  }
+  const Upkeep upkeep(clusters);
   server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, request, reply); });
   spdlog::info("serving on {}", server.url());
   stop.Wait();

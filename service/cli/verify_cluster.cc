@@ -147,10 +147,7 @@ std::vector<Collection> CollectionsToCompare(ReckonApi& api, KubeClient& client,
 }  // namespace
 
 void RunVerifyAgainstCluster(ReckonApi& api, const WatchFlags& flags, Duration patience) {
-  const std::vector<WatchPlan> plans = PlanWatches(flags, std::string(kDefaultCluster));
-  if (plans.size() != 1)
-    throw Error(ErrorCode::kBadInput, "verify compares one cluster at a time; give one --context, and --cluster");
-  KubeSession session(plans[0].access);
+  KubeSession session(OnlyAccess(flags));
   KubeClient client(session, std::chrono::minutes(1));
   const std::string table(Trimmed(api.Call({.path = "/v1/job-kinds"})));
   const auto kinds = std::make_shared<const JobKinds>(table == "{}" ? "" : table);

@@ -24,24 +24,13 @@ struct TableColumn {
 
 using Columns = std::vector<TableColumn>;
 
-// As kubectl would, unless that is too long to take in: 62983680Ki reads better as 60.1Gi.
-std::string Readable(std::string_view name, std::int64_t units) {
-  constexpr std::size_t kLengthMax = 6;
-  std::string exact = FormatQuantity(name, units);
-  if (exact.size() <= kLengthMax || !CountsBytes(name)) return exact;
-  auto scaled = static_cast<double>(units) / 1024;
-  std::string_view letters = "KMGTPE";
-  for (; std::abs(scaled) >= 1024; letters.remove_prefix(1)) scaled /= 1024;
-  return fmt::format("{:.1f}{}i", scaled, letters.front());
-}
-
 // "gpu" stands for every vendor's.
 std::string Amount(const Json& resources, std::string_view name) {
   Int128 sum = 0;
   for (const Json& entry : resources.Members()) {
     if (name == "gpu" ? entry.key().ends_with("/gpu") : entry.key() == name) sum += entry.Int().value_or(0);
   }
-  return Readable(name, Saturated(sum));
+  return ReadableQuantity(name, Saturated(sum));
 }
 
 Cell Text(std::string_view key) {
@@ -144,6 +133,14 @@ Columns ColumnsOf(std::string_view view, Time now) {
             {"GPU", Share("demand", "gpu"), true},
             {"UID", Text("uid"), true}};
   }
+  if (view == "reservations") {
+    return {{"ID", Text("id")},
+            {"HOLDER", Text("holder")},
+            {"TASKS", [](const Json& row) { return std::to_string(row["placements"].Items().size()); }},
+            {"AGE", Age("createdAt", now)},
+            {"EXPIRES", Text("expiresAt")},
+            {"PLACEMENTS", List("placements", "task", '=', "node"), true}};
+  }
   if (view == "queues") {
     return {{"NAME", Text("name")},
             {"PENDING", Text("jobs", "pending")},
@@ -177,11 +174,13 @@ std::string ClusterTable(const Json& reply) {
     for (const Json& entry : reply[key].Members()) names.insert(entry.key());
   }
   Table resources;
-  resources.AddRow({"RESOURCE", "ALLOCATABLE", "REQUESTED", "FREE", "WAITING"});
+  resources.AddRow({"RESOURCE", "ALLOCATABLE", "REQUESTED", "RESERVED", "FREE", "WAITING"});
   for (const std::string_view name : names) {
-    const auto amount = [&](std::string_view key) { return Readable(name, reply[key][name].Int().value_or(0)); };
-    resources.AddRow(
-        {std::string(name), amount("allocatable"), amount("requested"), amount("free"), amount("waiting")});
+    const auto amount = [&](std::string_view key) {
+      return ReadableQuantity(name, reply[key][name].Int().value_or(0));
+    };
+    resources.AddRow({std::string(name), amount("allocatable"), amount("requested"), amount("reserved"), amount("free"),
+                      amount("waiting")});
   }
   return counts.ToString() + '\n' + resources.ToString();
 }

@@ -14,7 +14,7 @@ struct TableStyle {
   Time now;  // What ages count from.
 };
 
-// `view` is "cluster", "nodes", "tasks", "jobs", "queues" or "findings".
+// `view` is "cluster", "nodes", "tasks", "jobs", "queues", "findings" or "reservations".
 std::string ViewTable(std::string_view view, const Json& reply, const TableStyle& style);
 
 }  // namespace reckon

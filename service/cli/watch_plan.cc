@@ -76,4 +76,11 @@ std::vector<WatchPlan> PlanWatches(const WatchFlags& flags, const std::string& c
   return plans;
 }
 
+KubeAccess OnlyAccess(const WatchFlags& flags) {
+  std::vector<WatchPlan> plans = PlanWatches(flags, "default");
+  if (plans.size() != 1)
+    throw Error(ErrorCode::kBadInput, "this command works on one cluster at a time; give one --context, and --cluster");
+  return std::move(plans.front().access);
+}
+
 }  // namespace reckon

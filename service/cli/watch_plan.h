@@ -22,5 +22,7 @@ struct WatchFlags {
 
 // A single context feeds `cluster`; several each feed one named after them. Reads the kubeconfigs. Throws kBadInput.
 std::vector<WatchPlan> PlanWatches(const WatchFlags& flags, const std::string& cluster);
+// For a command that works on one cluster.
+KubeAccess OnlyAccess(const WatchFlags& flags);
 
 }  // namespace reckon

@@ -12,23 +12,47 @@ constexpr std::chrono::seconds kMinSeqPatience{10};
 const std::vector<Route>& AllRoutes() {
   static const std::vector<Route> kRoutes = [] {
     std::vector<Route> all;
-    for (const auto& some : {ViewRoutes(), EventRoutes(), StatusRoutes()})
+    for (const auto& some : {ViewRoutes(), EventRoutes(), SchedulerRoutes(), ExtenderRoutes(), StatusRoutes()})
       all.insert(all.end(), some.begin(), some.end());
     return all;
   }();
   return kRoutes;
 }
 
-const Route& FindRoute(const Request& request) {
+std::string_view TakeSegment(std::string_view& path) {
+  const std::string_view segment = path.substr(0, path.find('/', 1));
+  path.remove_prefix(segment.size());
+  return segment;
+}
+
+bool Matches(std::string_view pattern, Call& call) {
+  std::string_view path = call.request.path;
+  const std::size_t fixed = pattern.find('{');
+  if (fixed == std::string_view::npos || !path.starts_with(pattern.substr(0, fixed))) return pattern == path;
+  call.captures.clear();
+  while (!pattern.empty()) {
+    const std::string_view wanted = TakeSegment(pattern);
+    const std::string_view given = wanted == "/{rest}" ? std::exchange(path, "") : TakeSegment(path);
+    if (wanted.ends_with('}') && (given.size() > 1 || wanted == "/{rest}")) {
+      call.captures[wanted.substr(2, wanted.size() - 3)] = given.substr(given.empty() ? 0 : 1);
+    } else if (wanted != given) {
+      return false;
+    }
+  }
+  return path.empty();
+}
+
+const Route& FindRoute(Call& call) {
+  const Request& request = call.request;
   const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
   std::vector<std::string> other_methods;
   for (const Route& route : AllRoutes()) {
-    if (route.path != request.path) continue;
-    if (route.method == method) return route;
+    if (!Matches(route.path, call)) continue;
+    if (route.method == method || route.method == "*") return route;
     other_methods.emplace_back(route.method);
   }
   if (!other_methods.empty()) {
-    throw Error(ErrorCode::kMethodNotAllowed, "{} does not take {}; use {}", request.path, Quoted(method),
+    throw Error(ErrorCode::kMethodNotAllowed, "{} does not take {}; use {}", Quoted(request.path), Quoted(method),
                 Joined(other_methods, " or "));
   }
   std::vector<std::string> paths;
@@ -40,7 +64,7 @@ const Route& FindRoute(const Request& request) {
 }
 
 void CheckParameters(const Route& route, const Request& request) {
-  if (request.parameters.empty()) return;
+  if (request.parameters.empty() || route.parameters == "*") return;
   const std::vector<std::string_view> known = Split(route.parameters, ' ');
   for (const auto& [name, value] : request.parameters) {
     if (std::ranges::find(known, name) == known.end()) {
@@ -53,34 +77,34 @@ void CheckParameters(const Route& route, const Request& request) {
   }
 }
 
-void AwaitMinSeq(const Call& call, const Cluster& cluster) {
-  const auto min_seq = call.request.Number("minSeq");
-  if (!min_seq) return;
-  const auto deadline = std::chrono::steady_clock::now() + call.request.Period("timeout").value_or(kMinSeqPatience);
-  while (cluster.Await(*min_seq, kAbandonCheck)->seq < *min_seq) {
-    if (std::chrono::steady_clock::now() < deadline && !call.reply.Abandoned()) continue;
-    throw Error(ErrorCode::kBeyondEnd,
-                "the log is at seq {} and did not reach minSeq {} in time; ask again, or raise timeout",
-                cluster.Live()->seq, *min_seq);
-  }
-}
-
 }  // namespace
 
 std::string Call::cluster_name() const {
+  if (const auto named = captures.find("cluster"); named != captures.end()) return std::string(named->second);
   std::string name = request.Text("cluster");
   return name.empty() ? std::string(kDefaultCluster) : name;
 }
 
 void Dispatch(Clusters& clusters, const Request& request, Reply& reply) {
-  const Route& route = FindRoute(request);
+  Call call{clusters, request, reply};
+  const Route& route = FindRoute(call);
   CheckParameters(route, request);
-  route.handle({clusters, request, reply});
+  route.handle(call);
+}
+
+void AwaitSeq(const Call& call, Seq seq) {
+  const Cluster& cluster = call.cluster();
+  const auto deadline = std::chrono::steady_clock::now() + call.request.Period("timeout").value_or(kMinSeqPatience);
+  while (cluster.Await(seq, kAbandonCheck)->seq < seq) {
+    if (std::chrono::steady_clock::now() < deadline && !call.reply.Abandoned()) continue;
+    throw Error(ErrorCode::kBeyondEnd, "the log is at seq {} and did not reach {} in time; ask again, or raise timeout",
+                cluster.Live()->seq, seq);
+  }
 }
 
 Moment ChooseMoment(const Call& call, const std::optional<Point>& at) {
   Cluster& cluster = call.cluster();
-  AwaitMinSeq(call, cluster);
+  if (const auto min_seq = call.request.Number("minSeq")) AwaitSeq(call, *min_seq);
   if (!at) {
     // Asked first: a source is current only once its events are in the views.
     const bool synced = cluster.Synced();

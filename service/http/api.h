@@ -1,6 +1,7 @@
 // The routes. docs/http.md describes them.
 #pragma once
 
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Call {
   Clusters& clusters;
   const Request& request;
   Reply& reply;
+  // What the route's {placeholders} stand for, by their names.
+  std::map<std::string_view, std::string_view> captures;
 
   std::string cluster_name() const;
   // Throws kNotFound.
@@ -23,17 +26,23 @@ struct Call {
 
 struct Route {
   std::string_view method;
+  // "{name}" stands for one segment, and a last "{rest}" for any number.
   std::string_view path;
-  std::string_view parameters;  // With spaces between.
+  std::string_view parameters;  // With spaces between, or "*" for any.
   void (*handle)(const Call& call);
 };
 
 std::vector<Route> EventRoutes();
+std::vector<Route> ExtenderRoutes();
+std::vector<Route> SchedulerRoutes();
 std::vector<Route> StatusRoutes();
 std::vector<Route> ViewRoutes();
 
 // Answers `request`, or throws Error. Safe to call from any thread.
 void Dispatch(Clusters& clusters, const Request& request, Reply& reply);
+
+// Waits for as long as `timeout` says. Throws kBeyondEnd.
+void AwaitSeq(const Call& call, Seq seq);
 
 // The views that a request asks for with `at` and `minSeq`.
 struct Moment {

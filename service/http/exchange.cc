@@ -9,6 +9,7 @@ namespace reckon {
 namespace {
 
 constexpr std::size_t kFlushBytes = 262'144;
+constexpr std::size_t kBodyBytesMax = std::size_t{64} << 20;
 
 template <typename Parse>
 auto Parsed(std::string_view name, const std::string& text, std::string_view form, const Parse& parse) {
@@ -46,6 +47,20 @@ std::optional<Duration> Request::Period(std::string_view name) const {
 std::optional<Point> Request::PointAt(std::string_view name) const {
   const std::string text = Text(name);
   return text.empty() ? std::nullopt : std::optional(ParsePoint(text, Now()));
+}
+
+Json Request::ParseBody(JsonParser& parser) const {
+  std::string text;
+  std::array<char, 32'768> buffer;
+  while (const std::size_t size = body(buffer)) {
+    if (text.append(buffer.data(), size).size() <= kBodyBytesMax) continue;
+    throw Error(ErrorCode::kTooLarge,
+                "the body is longer than {} MiB; send less at a time, or set nodeCacheCapable for an extender",
+                kBodyBytesMax >> 20);
+  }
+  const Json root = parser.Parse(text);
+  if (root.type() != Json::Type::kObject) throw Error(ErrorCode::kBadInput, "the body is not a JSON object; send one");
+  return root;
 }
 
 void Reply::FlushIfLong() {

@@ -18,6 +18,9 @@ struct Request {
   std::string path;
   Parameters parameters;
   ByteSource body;
+  // Empty for one that it lacks.
+  std::function<std::string_view(std::string_view name)> header = [](std::string_view) { return std::string_view(); };
+  std::string client_name;  // From a certificate that has been verified.
 
   // Each reads one parameter, which counts as absent if it is empty. A value of the wrong form throws kBadInput.
   std::string Text(std::string_view name) const;
@@ -25,6 +28,8 @@ struct Request {
   bool Flag(std::string_view name) const;
   std::optional<Duration> Period(std::string_view name) const;
   std::optional<Point> PointAt(std::string_view name) const;
+  // Reads the whole body, which must be a JSON object. Throws kBadInput and kTooLarge.
+  Json ParseBody(JsonParser& parser) const;
 };
 
 // How often a handler that waits asks whether its reply has been abandoned.
@@ -47,6 +52,7 @@ class Reply {
 
   int status = 200;
   std::string content_type = "application/json";
+  std::vector<std::string> headers;  // Whole lines. REQUIRES: they have no control characters.
   std::string body;
 };
 

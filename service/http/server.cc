@@ -1,6 +1,5 @@
 #include "service/http/server.h"
 
-#include <poll.h>
 #include <spdlog/spdlog.h>
 
 #include <boost/asio/io_context.hpp>
@@ -12,8 +11,9 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/url/parse.hpp>
 #include <condition_variable>
+#include <csignal>
+#include <map>
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include "model/text.h"
@@ -27,69 +27,71 @@ using boost::system::error_code;
 using std::chrono::milliseconds;
 using Tcp = asio::ip::tcp;
 
-constexpr std::size_t kConnectionsMax = 1024;
 constexpr std::uint32_t kHeaderBytesMax = 65'536;
 constexpr std::size_t kReadBufferBytes = 2 * std::size_t{kHeaderBytesMax};
-constexpr milliseconds kIdlePatience{120'000};
-constexpr milliseconds kWritePatience{60'000};
-constexpr milliseconds kForever{-1};
-constexpr milliseconds kLingerSilence{1000};
-constexpr std::chrono::seconds kLingerMax{10};
+// Past the limit, this many more connections are kept open to be told so.
+constexpr std::size_t kRefusalsMax = 256;
+constexpr std::chrono::seconds kDrainFor{10};
 
-// A socket whose blocking calls give up after a while, which Asio's own do not.
-class PatientSocket {
+milliseconds Millis(Duration duration) {
+  return std::chrono::ceil<milliseconds>(std::clamp<Duration>(duration, {}, std::chrono::days(20)));
+}
+
+// What a connection shares with its listener.
+struct Line {
+  Line(const ServerOptions& limits, const std::atomic<bool>& stop) : options(limits), stopping(stop) {}
+
+  const ServerOptions& options;
+  const std::atomic<bool>& stopping;
+  std::atomic<bool> idle = false;
+};
+
+// A channel as Beast reads one.
+class BeastStream {
  public:
-  explicit PatientSocket(Tcp::socket& socket) : socket_(socket) { socket_.non_blocking(true); }
+  explicit BeastStream(Channel& channel) : channel_(channel) {}
 
   template <typename Buffers>
   std::size_t read_some(const Buffers& buffers, error_code& error) {
-    return Retry(POLLIN, read_patience, error, [&] { return socket_.read_some(buffers, error); });
-  }
-  template <typename Buffers>
-  std::size_t write_some(const Buffers& buffers, error_code& error) {
-    return Retry(POLLOUT, kWritePatience, error, [&] { return socket_.write_some(buffers, error); });
+    const asio::mutable_buffer first = *asio::buffer_sequence_begin(buffers);
+    std::error_code failure;
+    const std::size_t size =
+        channel_.Read({static_cast<char*>(first.data()), first.size()},
+                      deadline ? Millis(*deadline - std::chrono::steady_clock::now()) : patience, failure);
+    error = size > 0  ? error_code()
+            : failure ? error_code(failure.value(), boost::system::system_category())
+                      : error_code(asio::error::eof);
+    return size;
   }
   // Beast wants to see this, but does not call it.
   template <typename Buffers>
   std::size_t read_some(const Buffers& buffers);
 
-  bool Await(short events, milliseconds patience) {
-    pollfd watched{.fd = socket_.native_handle(), .events = events};
-    return TEMP_FAILURE_RETRY(::poll(&watched, 1, static_cast<int>(patience.count()))) > 0;
-  }
-
-  milliseconds read_patience = kIdlePatience;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+  milliseconds patience{};  // For each read, while there is no deadline.
 
  private:
-  template <typename Try>
-  std::size_t Retry(short events, milliseconds patience, error_code& error, const Try& attempt) {
-    std::size_t size = attempt();
-    for (; error == asio::error::would_block; size = attempt()) {
-      if (Await(events, patience)) continue;
-      error = asio::error::timed_out;
-      break;
-    }
-    return size;
-  }
-
-  Tcp::socket& socket_;
+  Channel& channel_;
 };
 
 // One request on a connection.
 class Exchange final : public Reply {
  public:
-  Exchange(PatientSocket& socket, boost::beast::flat_buffer& buffer) : socket_(socket), buffer_(buffer) {
+  Exchange(Channel& channel, const Line& line, boost::beast::flat_buffer& buffer)
+      : channel_(channel), line_(line), buffer_(buffer) {
     parser_.header_limit(kHeaderBytesMax);
     parser_.body_limit(std::numeric_limits<std::uint64_t>::max());
   }
 
   // Returns whether the connection can take another request.
   bool Run(const HttpServer::Handler& handler) {
-    socket_.read_patience = kIdlePatience;
+    stream_.deadline = std::chrono::steady_clock::now() + line_.options.read_timeout;
     error_code error;
-    http::read_header(socket_, buffer_, parser_, error);
-    if (error && (!parser_.got_some() || error == asio::error::timed_out)) return false;
+    http::read_header(stream_, buffer_, parser_, error);
+    if (error && !parser_.got_some()) return false;
+    stream_.deadline.reset();
     try {
+      if (error == asio::error::timed_out) throw TooSlow("headers");
       if (error) {
         throw Error(error == http::error::header_limit ? ErrorCode::kTooLarge : ErrorCode::kBadInput,
                     "the request cannot be read ({}); send plain HTTP/1.1, with at most {} bytes of headers",
@@ -101,16 +103,21 @@ class Exchange final : public Reply {
     } catch (const std::exception& failure) {
       Fail(Error(ErrorCode::kInternal, "{}; please report this", Printable(failure.what())));
     }
-    keep_alive_ = parser_.is_done() && parser_.keep_alive() && parser_.get().version() > 10;
+    keep_alive_ = !line_.stopping && parser_.is_done() && parser_.keep_alive() && parser_.get().version() > 10;
     if (content_type == "application/json" && !body.ends_with('\n')) body += '\n';
     Send(true);
     return keep_alive_;
   }
 
   void Flush() override { Send(false); }
-  bool Abandoned() override { return socket_.Await(POLLRDHUP, milliseconds(0)); }
+  bool Abandoned() override { return line_.stopping || channel_.PeerHasClosed(); }
 
  private:
+  Error TooSlow(std::string_view part) const {
+    return {ErrorCode::kTimeout, "the request's {} did not arrive within {}; send it without pausing", part,
+            FormatAge(line_.options.read_timeout)};
+  }
+
   Request ReadRequest() {
     const auto url = boost::urls::parse_origin_form(Escaped(parser_.get().target()));
     if (!url) throw Error(ErrorCode::kBadInput, "the URL is malformed; percent-encode its parameters");
@@ -122,6 +129,8 @@ class Exchange final : public Reply {
         request.parameters.emplace_back(parameter.key.decode(form), parameter.value.decode(form));
     }
     request.body = [this](std::span<char> out) { return ReadBody(out); };
+    request.header = [this](std::string_view name) { return std::string_view(parser_.get()[name]); };
+    request.client_name = channel_.ClientName();
     return request;
   }
 
@@ -136,14 +145,15 @@ class Exchange final : public Reply {
     if (!std::exchange(reading_body_, true)) {
       if (boost::beast::iequals(parser_.get()[http::field::expect], "100-continue"))
         Write("HTTP/1.1 100 Continue\r\n\r\n");
-      if (parser_.chunked()) socket_.read_patience = kForever;
+      stream_.patience = parser_.chunked() ? Channel::kForever : Millis(line_.options.read_timeout);
       buffer_.reserve(kHeaderBytesMax);
     }
     auto& window = parser_.get().body();
     window = {.data = out.data(), .size = out.size()};
     while (!parser_.is_done() && window.size == out.size()) {
       error_code error;
-      http::read_some(socket_, buffer_, parser_, error);
+      http::read_some(stream_, buffer_, parser_, error);
+      if (error == asio::error::timed_out) throw TooSlow("body");
       if (error && error != http::error::need_buffer) {
         throw Error(ErrorCode::kBadInput, "the body was cut off ({}); send it again", error.message());
       }
@@ -165,6 +175,7 @@ class Exchange final : public Reply {
     if (!std::exchange(begun_, true)) {
       head = fmt::format("HTTP/1.1 {} {}\r\nContent-Type: {}\r\nX-Content-Type-Options: nosniff\r\n", status,
                          std::string_view(http::obsolete_reason(static_cast<http::status>(status))), content_type);
+      for (const std::string& header : headers) head += header + "\r\n";
       if (last) head += fmt::format("Content-Length: {}\r\n", body.size());
       if (chunked) head += "Transfer-Encoding: chunked\r\n";
       head += last && !keep_alive_ ? "Connection: close\r\n\r\n" : "\r\n";
@@ -180,13 +191,19 @@ class Exchange final : public Reply {
   }
 
   void Write(std::string_view first, std::string_view second = {}, std::string_view third = {}) {
-    error_code error;
-    asio::write(socket_, std::array{asio::buffer(first), asio::buffer(second), asio::buffer(third)}, error);
-    client_gone_ = error.failed();
-    if (client_gone_) throw boost::system::system_error(error);
+    std::array pieces{first, second, third};
+    const std::error_code error = channel_.Write(pieces, Millis(line_.options.write_timeout));
+    if (!error) return;
+    client_gone_ = true;
+    if (error == std::errc::timed_out)
+      spdlog::warn("a client of {} has not read for {}, and is cut off", Quoted(target_),
+                   FormatAge(line_.options.write_timeout));
+    throw std::system_error(error);
   }
 
-  PatientSocket& socket_;
+  Channel& channel_;
+  const Line& line_;
+  BeastStream stream_{channel_};
   boost::beast::flat_buffer& buffer_;
   http::request_parser<http::buffer_body> parser_;
   std::string target_;
@@ -196,34 +213,34 @@ class Exchange final : public Reply {
   bool client_gone_ = false;
 };
 
-void Converse(Tcp::socket& connection, const HttpServer::Handler& handler) {
+void Converse(Tcp::socket& connection, const TlsContext* tls, Line& line, const HttpServer::Handler& handler) {
   connection.set_option(Tcp::no_delay(true));
   connection.set_option(Tcp::socket::keep_alive(true));
-  PatientSocket socket(connection);
+  connection.non_blocking(true);
+  Channel channel(connection.native_handle(), tls);
   boost::beast::flat_buffer buffer(kReadBufferBytes);
-  while (Exchange(socket, buffer).Run(handler)) {
-  }
-  // Closing with bytes unread would reset the connection, and a client that is still sending would miss the reply.
-  connection.shutdown(Tcp::socket::shutdown_send);
-  socket.read_patience = kLingerSilence;
-  buffer.clear();
-  error_code error;
-  for (const auto end = std::chrono::steady_clock::now() + kLingerMax;
-       !error && std::chrono::steady_clock::now() < end;) {
-    socket.read_some(buffer.prepare(kReadBufferBytes), error);
-  }
+  do {
+    line.idle = true;
+    if (buffer.size() == 0 && !channel.AwaitInput(Millis(line.stopping ? Duration() : line.options.idle_timeout)))
+      break;
+    line.idle = false;
+  } while (Exchange(channel, line, buffer).Run(handler));
+  channel.Finish();
 }
 
-void RefuseAsBusy(const Request& /*request*/, Reply& /*reply*/) {
-  throw Error(ErrorCode::kUnavailable, "the server has its limit of {} connections; close some and try again",
-              kConnectionsMax);
+void IgnoreBrokenPipes() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 }  // namespace
 
 class HttpServer::Listener {
  public:
-  explicit Listener(const std::string& address) {
+  Listener(const std::string& address, ServerOptions options) : options_(std::move(options)) {
+    if (!options_.tls.certificate.empty()) tls_.emplace(options_.tls);
     const std::size_t colon = address.rfind(':');
     const std::string port = colon == std::string::npos ? "" : address.substr(colon + 1);
     if (!ParseNumber<std::uint16_t>(port)) {
@@ -244,10 +261,13 @@ class HttpServer::Listener {
     std::unique_lock lock(mutex_);
     stopping_ = true;
     ::shutdown(acceptor_.native_handle(), SHUT_RD);
-    // Replies that are under way get a moment to finish.
-    for (const int how : {SHUT_RD, SHUT_RDWR}) {
-      for (const int connection : connections_) ::shutdown(connection, how);
-      closed_.wait_for(lock, std::chrono::seconds(5), [&] { return connections_.empty(); });
+    for (const auto& [connection, line] : connections_) {
+      if (line.idle) ::shutdown(connection, SHUT_RD);
+    }
+    // A sender that is still at it then gets its receipt for what came so far.
+    for (const auto& [patience, how] : {std::pair(kDrainFor, SHUT_RD), std::pair(kDrainFor / 2, SHUT_RDWR)}) {
+      closed_.wait_for(lock, patience, [&] { return connections_.empty(); });
+      for (const auto& [connection, line] : connections_) ::shutdown(connection, how);
     }
     closed_.wait(lock, [&] { return connections_.empty(); });
     lock.unlock();
@@ -257,6 +277,7 @@ class HttpServer::Listener {
   void Start(Handler handler) {
     handler_ = std::move(handler);
     accepting_ = std::thread([this] {
+      IgnoreBrokenPipes();
       while (AcceptOne()) {
       }
     });
@@ -265,8 +286,11 @@ class HttpServer::Listener {
   std::string url() const {
     const Tcp::endpoint local = acceptor_.local_endpoint();
     const std::string host = local.address().to_string();
-    return fmt::format("http://{}:{}", local.address().is_v6() ? '[' + host + ']' : host, local.port());
+    return fmt::format("{}://{}:{}", tls_ ? "https" : "http", local.address().is_v6() ? '[' + host + ']' : host,
+                       local.port());
   }
+
+  bool on_loopback() const { return acceptor_.local_endpoint().address().is_loopback(); }
 
  private:
   bool AcceptOne() {
@@ -275,20 +299,27 @@ class HttpServer::Listener {
     // Out of descriptors, say: trying again at once would only spin.
     if (error) std::this_thread::sleep_for(milliseconds(10));
     const std::lock_guard lock(mutex_);
-    if (stopping_ || error || connections_.size() >= 2 * kConnectionsMax) return !stopping_;
+    if (stopping_ || error || connections_.size() >= options_.connections_max + kRefusalsMax) return !stopping_;
     const int descriptor = connection->native_handle();
+    const bool busy = connections_.size() >= options_.connections_max;
+    Line& line = connections_.try_emplace(descriptor, busy ? for_refusals_ : options_, stopping_).first->second;
     try {
-      std::thread(&Listener::Serve, this, std::move(connection), connections_.size() >= kConnectionsMax).detach();
-      connections_.insert(descriptor);
+      std::thread(&Listener::Serve, this, std::move(connection), std::ref(line), busy).detach();
     } catch (const std::system_error& failure) {
+      connections_.erase(descriptor);
       spdlog::warn("a connection was dropped for want of a thread: {}", failure.what());
     }
     return true;
   }
 
-  void Serve(std::unique_ptr<Tcp::socket> connection, bool busy) {
+  void Serve(std::unique_ptr<Tcp::socket> connection, Line& line, bool busy) {
+    const Handler refuse = [this](const Request& /*request*/, Reply& /*reply*/) {
+      throw Error(ErrorCode::kUnavailable,
+                  "the server has its limit of {} connections; close some and try again, or raise --max-connections",
+                  options_.connections_max);
+    };
     try {
-      Converse(*connection, busy ? RefuseAsBusy : handler_);
+      Converse(*connection, tls_ ? &*tls_ : nullptr, line, busy ? refuse : handler_);
     } catch (const std::exception& error) {
       spdlog::debug("a connection ended: {}", error.what());
     }
@@ -298,22 +329,27 @@ class HttpServer::Listener {
     closed_.notify_all();
   }
 
+  const ServerOptions options_;
+  const ServerOptions for_refusals_{.idle_timeout = std::chrono::seconds(1), .read_timeout = std::chrono::seconds(1)};
+  std::optional<TlsContext> tls_;
   asio::io_context context_;
   Tcp::acceptor acceptor_{context_};
   Handler handler_;
   std::thread accepting_;
   std::mutex mutex_;
   std::condition_variable closed_;
-  std::set<int> connections_;
-  bool stopping_ = false;
+  std::map<int, Line> connections_;
+  std::atomic<bool> stopping_ = false;
 };
 
-HttpServer::HttpServer(const std::string& address) : listener_(std::make_unique<Listener>(address)) {}
+HttpServer::HttpServer(const std::string& address, const ServerOptions& options)
+    : listener_(std::make_unique<Listener>(address, options)) {}
 
 HttpServer::~HttpServer() = default;
 
 void HttpServer::Start(Handler handler) { listener_->Start(std::move(handler)); }
 
+bool HttpServer::on_loopback() const { return listener_->on_loopback(); }
 std::string HttpServer::url() const { return listener_->url(); }
 
 }  // namespace reckon

@@ -6,9 +6,19 @@
 #include <memory>
 #include <string>
 
+#include "service/http/channel.h"
 #include "service/http/exchange.h"
 
 namespace reckon {
+
+struct ServerOptions {
+  TlsFiles tls;  // Without a certificate, it speaks plain HTTP.
+  std::size_t connections_max = 1024;
+  Duration idle_timeout = std::chrono::minutes(2);
+  // For all of a request's headers, and for each pause in a body of known length.
+  Duration read_timeout = std::chrono::seconds(30);
+  Duration write_timeout = std::chrono::minutes(1);
+};
 
 class HttpServer {
  public:
@@ -16,14 +26,15 @@ class HttpServer {
   using Handler = std::function<void(const Request&, Reply&)>;
 
   // Takes the address HOST:PORT at once; port 0 picks a free one. Throws Error.
-  explicit HttpServer(const std::string& address);
-  // Stops reading, and waits for the handlers to return.
+  explicit HttpServer(const std::string& address, const ServerOptions& options = {});
+  // Takes no more requests, ends streams, and gives the other requests some seconds to finish.
   ~HttpServer();
 
   // Starts answering, and returns. Call it once.
   void Start(Handler handler);
   // Such as "http://127.0.0.1:7420".
   std::string url() const;
+  bool on_loopback() const;
 
  private:
   class Listener;

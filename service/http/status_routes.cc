@@ -78,12 +78,12 @@ void GetObjects(const Call& call) {
     throw Error(ErrorCode::kBadInput, "kind is missing; add one such as kind=Job.batch");
   JsonWriter json(call.reply.body);
   json.BeginObject().Member("factsStamp", Describer(call.cluster().job_kinds()).Stamp()).Key("items").BeginArray();
-  for (const auto& [id, version, facts] :
-       call.cluster().Existing(call.request.Text("kind"), call.request.Text("namespace"))) {
-    json.BeginObject().MemberOrNull("namespace", id->scope()).Member("name", id->name()).Member("uid", id->uid());
-    json.Member("resourceVersion", version.resource_version.ToString())
-        .Member("factsHash", std::to_string(StableHash(facts.bytes())))
-        .EndObject();
+  for (const ObjectPtr& object :
+       call.cluster().Live()->OfKind(call.request.Text("kind")).In(call.request.Text("namespace"))) {
+    const Identity& id = *object->id;
+    json.BeginObject().MemberOrNull("namespace", id.scope()).Member("name", id.name()).Member("uid", id.uid());
+    json.Member("resourceVersion", object->rank.version.resource_version.ToString());
+    json.Member("factsHash", std::to_string(StableHash(object->facts.bytes()))).EndObject();
     call.reply.FlushIfLong();
   }
   json.EndArray().EndObject();

@@ -1,4 +1,4 @@
-// GET /v1/nodes, /v1/tasks, /v1/jobs, /v1/queues, /v1/findings and /v1/cluster.
+// GET /v1/nodes, /v1/tasks, /v1/jobs, /v1/queues, /v1/findings, /v1/reservations and /v1/cluster.
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
@@ -60,6 +60,7 @@ RowFilter ReadFilter(const Request& request) {
           .queue = request.Text("queue"),
           .phase = OneOf(request, "phase", kPhases),
           .type = OneOf(request, "type", kTypes),
+          .holder = request.Text("holder"),
           .labels = Selector::Parse(request.Text("labelSelector"))};
 }
 
@@ -128,6 +129,8 @@ std::vector<Route> ViewRoutes() {
        [](const Call& call) { ListRows<QueueRow>(call, SelectQueues); }},
       {"GET", "/v1/findings", "cluster at minSeq timeout limit continue name namespace kind node job type minAge",
        [](const Call& call) { ListRows<FindingRow>(call, SelectFindings); }},
+      {"GET", "/v1/reservations", "cluster at minSeq timeout limit continue name node holder",
+       [](const Call& call) { ListRows<ReservationRow>(call, SelectReservations); }},
       {"GET", "/v1/cluster", "cluster at minSeq timeout", GetTotals},
   };
 }

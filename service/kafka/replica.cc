@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "ingest/object_events.h"
-#include "ingest/watch/backoff.h"
+#include "model/pause.h"
 #include "model/text.h"
 #include "service/cluster.h"
 #include "store/kafka/topic_cursor.h"

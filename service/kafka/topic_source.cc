@@ -3,7 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "ingest/event_reader.h"
-#include "ingest/watch/backoff.h"
+#include "model/pause.h"
 #include "model/text.h"
 #include "store/kafka/topic_cursor.h"
 

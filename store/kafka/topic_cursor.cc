@@ -22,9 +22,7 @@ constexpr Time kLatest{std::chrono::years(230)};
 
 bool IsOurs(std::string_view bytes) { return bytes.size() >= 8 && wire::MessageBufferHasIdentifier(bytes.data()); }
 
-bool IsNewerType(std::optional<MessageType> type) {
-  return type == MessageType::Reserve || type == MessageType::Release || type == MessageType::Trim;
-}
+bool IsNewerType(std::optional<MessageType> type) { return type == MessageType::Trim; }
 
 }  // namespace
 

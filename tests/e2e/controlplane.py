@@ -206,7 +206,7 @@ class ControlPlane:
         if self._controllers:
             self._start_controllers()
         if self._scheduler:
-            self._start_scheduler()
+            self.start_scheduler({})
         if self._controllers:
             self._await("kube-controller-manager", self.client, "/api/v1/namespaces/default/serviceaccounts/default")
 
@@ -265,7 +265,7 @@ class ControlPlane:
             "--flex-volume-plugin-dir=flexvolume",
         )
 
-    def _start_scheduler(self) -> None:
+    def start_scheduler(self, settings: Json) -> None:
         conf = "kube-scheduler.conf"
         (self.dir / "scheduler.json").write_text(
             json.dumps(
@@ -276,6 +276,7 @@ class ControlPlane:
                     "leaderElection": {"leaderElect": False},
                     "profiles": [{"schedulerName": name} for name in self._scheduler_names],
                 }
+                | settings
             )
         )
         self._spawn(

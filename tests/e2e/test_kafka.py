@@ -7,6 +7,7 @@ import secrets
 import shutil
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import kafka_throughput
@@ -14,6 +15,7 @@ import pytest
 from cluster import Workload, add_node, add_pod, await_views_equal_list, delete_pod, now, records, sources
 from conftest import missing
 from controlplane import ControlPlane
+from feed import Follower, keyed
 from harness import GPU_INCIDENT, SAMPLES, eventually, node, reckon, recording
 from kafka import Broker, is_installed, message
 
@@ -336,3 +338,27 @@ def test_two_watchers_cover_for_each_other_and_one_restore_makes_one_epoch(kuber
 
 def test_the_benchmark_runs(broker, tmp_path):
     assert "through Kafka" in "".join(kafka_throughput.run(tmp_path, broker, recording("small"), 1))
+
+
+def test_replicas_grant_the_same_reservations_and_share_a_feed(replica):
+    first, second = replica(), replica()
+    room = json.loads(node("n"))["object"] | {"status": {"allocatable": {"cpu": "5", "pods": "99"}}}
+    spec = {"containers": [{"name": "c", "resources": {"requests": {"cpu": "1"}}}]}
+    pods = [
+        {"apiVersion": "v1", "kind": "Pod", "spec": spec}
+        | {"metadata": {"namespace": "ml", "name": f"p{number}", "uid": f"p{number}", "resourceVersion": "1"}}
+        for number in range(20)
+    ]
+    seq = first.post("\n".join(map(json.dumps, [room, *pods])))["seq"]
+    follower = Follower(first)
+
+    def reserve(number):
+        body = json.dumps({"holder": f"h{number}", "placements": [{"task": f"p{number}", "node": "n"}]})
+        return (first, second)[number % 2].call("POST", f"/v1/reservations?minSeq={seq}", body)[0]
+
+    with ThreadPoolExecutor(20) as pool:
+        assert sorted(pool.map(reserve, range(20))) == 5 * [201] + 15 * [409]
+    with follower.connected(second):
+        follower.read_to(seq + 5)
+    assert follower.views == keyed(first.get(f"/v1/snapshot?minSeq={seq + 5}"))
+    assert follower.views["nodes"]["n"]["reserved"] == {"cpu": 5000, "pods": 5}

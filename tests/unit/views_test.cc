@@ -55,8 +55,8 @@ TEST(Rows, ATaskCarriesWhatASchedulerNeeds) {
       R"([{"namespace":"ml","name":"p","uid":"p","exists":true,"phase":"Pending","terminating":false,"interrupted":false,)"
       R"("node":null,"requests":{},"priority":7,"schedulerName":"reckon","labels":{"a":"","b":"2","volcano.sh/task-spec":"ps"},)"
       R"("jobs":[],"queues":[],"owner":null,"gang":{"kind":"PodGroup","apiGroup":"scheduling.volcano.sh","name":"g","uid":null},)"
-      R"("role":"ps","createdAt":"2026-03-02T09:00:00Z","nodeSelector":{"pool":"gpu"},"nodeAffinity":{"a":2,"z":1},)"
-      R"("tolerations":[{"key":"k","operator":"Exists"}],"schedulingGates":[{"name":"wait"}],"volumeClaims":["data","p-tmp"],)"
+      R"("missingJob":null,"role":"ps","createdAt":"2026-03-02T09:00:00Z","nodeSelector":{"pool":"gpu"},"nodeAffinity":{"a":2,"z":1},)"
+      R"("tolerations":[{"key":"k","operator":"Exists"}],"schedulingGates":[{"name":"wait"}],"podAntiAffinity":[{}],"volumeClaims":["data","p-tmp"],)"
       R"("otherConstraints":["podAntiAffinity","hostPorts"],"nominatedNode":"n1","reservation":null,"reason":"Unschedulable",)"
       R"("message":"full"}])");
 }

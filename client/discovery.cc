@@ -1,4 +1,4 @@
-#include "ingest/watch/discovery.h"
+#include "client/discovery.h"
 
 #include <algorithm>
 

@@ -62,6 +62,9 @@ struct Object {
   Time created_at() const { return FromNanos(facts->created_at()); }
   // REQUIRES: task().
   TaskStatus Status() const;
+  // Whether it is active and not bound. REQUIRES: task().
+  bool Waits() const { return task()->node() == nullptr && Status().active; }
+  std::string_view key() const { return id->key(); }
 };
 
 using ObjectPtr = std::shared_ptr<const Object>;

@@ -1,4 +1,4 @@
-#include "projections/object.h"
+#include "model/object.h"
 
 #include <algorithm>
 

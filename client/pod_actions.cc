@@ -1,0 +1,71 @@
+#include "client/pod_actions.h"
+
+#include <algorithm>
+
+#include "model/json_writer.h"
+#include "model/text.h"
+
+namespace reckon {
+
+std::string PodName::Path() const { return "/api/v1/namespaces/" + UrlEscaped(scope) + "/pods/" + UrlEscaped(name); }
+
+std::string PodName::ToString() const { return Printable(scope + '/' + name); }
+
+Json GetIfExists(KubeClient& client, const std::string& path, JsonParser& parser) {
+  try {
+    return parser.Parse(client.Get(path));
+  } catch (const KubeError& error) {
+    if (error.http_status() != 404) throw;
+    return {};
+  }
+}
+
+void BindPod(KubeClient& client, const PodName& pod, const std::string& node, bool trial) {
+  std::string body;
+  JsonWriter json(body);
+  json.BeginObject().Member("apiVersion", "v1").Member("kind", "Binding");
+  json.Key("metadata").BeginObject().Member("name", pod.name).Member("uid", pod.uid).EndObject();
+  json.Key("target").BeginObject().Member("kind", "Node").Member("name", node).EndObject().EndObject();
+  client.Write("POST",
+               fmt::format("{}/binding?timeout={}s{}", pod.Path(), kBindTimeout.count(), trial ? "&dryRun=All" : ""),
+               body);
+}
+
+void MarkUnschedulable(KubeClient& client, const PodName& pod, const std::string& message) {
+  JsonParser parser;
+  const Json current = GetIfExists(client, pod.Path(), parser);
+  if (current["metadata"]["uid"].String() != pod.uid || !current["spec"]["nodeName"].String().empty()) return;
+  const bool first = std::ranges::none_of(current["status"]["conditions"].Items(), [](const Json& condition) {
+    return condition["type"].String() == "PodScheduled";
+  });
+  std::string body;
+  JsonWriter json(body);
+  json.BeginObject().Key("metadata").BeginObject();
+  json.Member("resourceVersion", current["metadata"]["resourceVersion"].String()).EndObject();
+  json.Key("status").BeginObject().Key("conditions").BeginArray().BeginObject();
+  json.Member("type", "PodScheduled").Member("status", "False").Member("reason", "Unschedulable");
+  if (first) json.Member("lastTransitionTime", Time(std::chrono::floor<std::chrono::seconds>(Now())));
+  json.Member("message", message).EndObject().EndArray().EndObject().EndObject();
+  client.Write("PATCH", pod.Path() + "/status", body);
+}
+
+void DeletePod(KubeClient& client, const PodName& pod, std::string_view resource_version) {
+  std::string body;
+  JsonWriter json(body);
+  json.BeginObject().Member("apiVersion", "v1").Member("kind", "DeleteOptions").Key("preconditions").BeginObject();
+  json.Member("uid", pod.uid).Member("resourceVersion", resource_version).EndObject().EndObject();
+  client.Write("DELETE", pod.Path(), body);
+}
+
+void Binder::Bind(const PodName& pod, const std::string& node) {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) idle_.push_back(std::make_unique<KubeClient>(session_, 2 * kBindTimeout));
+  std::unique_ptr<KubeClient> client = std::move(idle_.back());
+  idle_.pop_back();
+  lock.unlock();
+  BindPod(*client, pod, node);
+  lock.lock();
+  idle_.push_back(std::move(client));
+}
+
+}  // namespace reckon

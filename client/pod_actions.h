@@ -1,0 +1,48 @@
+// All that reckon ever writes to a cluster. Each call names the pod's UID, and throws as KubeClient does.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "client/kube_client.h"
+
+namespace reckon {
+
+struct PodName {
+  std::string scope;
+  std::string name;
+  std::string uid;
+
+  std::string Path() const;
+  // "NAMESPACE/NAME", fit for a log line.
+  std::string ToString() const;
+};
+
+// The object at `path`, or an absent one if the API server has none.
+Json GetIfExists(KubeClient& client, const std::string& path, JsonParser& parser);
+
+// With `trial`, the API server only says whether it would.
+void BindPod(KubeClient& client, const PodName& pod, const std::string& node, bool trial = false);
+// Sets its PodScheduled condition, unless it has been bound or has changed meanwhile.
+void MarkUnschedulable(KubeClient& client, const PodName& pod, const std::string& message);
+void DeletePod(KubeClient& client, const PodName& pod, std::string_view resource_version);
+
+// Binds from any thread, over connections that it keeps.
+class Binder {
+ public:
+  explicit Binder(KubeAccess access) : session_(std::move(access)) {}
+
+  void Bind(const PodName& pod, const std::string& node);
+
+ private:
+  KubeSession session_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<KubeClient>> idle_;
+};
+
+// The API server gives up on a binding after this long, so an old one cannot land.
+inline constexpr std::chrono::seconds kBindTimeout{5};
+
+}  // namespace reckon

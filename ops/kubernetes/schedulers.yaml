@@ -1,0 +1,54 @@
+# The rights to change a cluster. Apply only those that you use, after rbac.yaml.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: reckon-schedule, namespace: reckon}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: reckon-schedule}
+rules:
+  - {verbs: [get], apiGroups: [""], resources: [pods]}
+  - {verbs: [create], apiGroups: [""], resources: [pods/binding]}
+  - {verbs: [patch], apiGroups: [""], resources: [pods/status]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: reckon-schedule}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reckon-schedule}
+subjects:
+  - {kind: ServiceAccount, name: reckon-schedule, namespace: reckon}
+---
+# For the server, when it binds as kube-scheduler's extender.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: reckon-bind}
+rules:
+  - {verbs: [create], apiGroups: [""], resources: [pods/binding]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: reckon-bind}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reckon-bind}
+subjects:
+  - {kind: ServiceAccount, name: reckon, namespace: reckon}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: reckon-reap, namespace: reckon}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: reckon-reap}
+rules:
+  - {verbs: [get, delete], apiGroups: [""], resources: [pods]}
+  - {verbs: [get], apiGroups: [""], resources: [configmaps], resourceNames: [waggle-plugin-scheduler-goals]}
+  - verbs: [get]
+    apiGroups: [batch, batch.volcano.sh, kubeflow.org, jobset.x-k8s.io, ray.io, mcad.ibm.com, workload.codeflare.dev]
+    resources: [jobs, tfjobs, pytorchjobs, mpijobs, jobsets, rayjobs, rayclusters, appwrappers]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: reckon-reap}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: reckon-reap}
+subjects:
+  - {kind: ServiceAccount, name: reckon-reap, namespace: reckon}

@@ -1,0 +1,178 @@
+#include "service/reservations.h"
+
+#include <map>
+
+#include "model/string_map.h"
+#include "model/text.h"
+
+namespace reckon {
+namespace {
+
+using Seat = ReservationRequest::Seat;
+
+// Each lost try means that another reservation was granted.
+constexpr int kTriesMax = 64;
+
+std::string DerivedId(const ReservationRequest& request) {
+  std::uint64_t hash = StableHash(request.holder);
+  for (const auto& [task, node] : request.placements) hash += StableHash((task + '\0').append(node));
+  return fmt::format("{:016x}", hash);
+}
+
+bool IsRepeat(const ReservationRequest& request, const ReservationRow& granted) {
+  if (request.holder != Text(granted.reservation().holder()) || request.placements.size() != granted.open.size())
+    return false;
+  ViewMap<std::string_view> nodes;
+  for (const fb::Placement* placement : Each(granted.reservation().placements()))
+    nodes[Text(placement->task())] = Text(placement->node());
+  return std::ranges::all_of(request.placements, [&](const Seat& seat) { return nodes[seat.task] == seat.node; });
+}
+
+// The views find only waiting tasks by UID, so telling why the others do not wait takes a scan.
+void RefuseOtherTasks(const Views& views, ViewMap<const Seat*> seats, std::vector<Refusal>& refusals) {
+  if (seats.empty()) return;
+  views.tasks.ForEach([&](const TaskRow& row) {
+    const auto seat = seats.extract(row.id->uid());
+    if (!seat) return;
+    const bool active = row.exists && !IsTerminal(row.phase);
+    refusals.push_back({.code = active ? "AlreadyBound" : "NotActive",
+                        .task = seat.mapped()->task,
+                        .node = seat.mapped()->node,
+                        .message = fmt::format("the task {} {}", Quoted(row.id->name()),
+                                               active ? "is already bound to " + Quoted(Text(row.task().node()))
+                                                      : "has ended or is gone")});
+  });
+  for (const auto& [uid, seat] : seats) {
+    refusals.push_back({.code = "UnknownTask",
+                        .task = seat->task,
+                        .node = seat->node,
+                        .message = "no task has the UID " + Quoted(uid)});
+  }
+}
+
+struct Load {
+  Resources wanted;
+  std::map<std::string, std::string> last_to_ask;  // By resource.
+};
+
+void CheckRoom(const Views& views, const std::string& name, const Load& load, std::vector<Refusal>& refusals) {
+  const NodeRow* node = views.nodes.Find(name);
+  if (node == nullptr || !node->exists()) {
+    return refusals.push_back({.code = "UnknownNode",
+                               .task = load.last_to_ask.at("pods"),
+                               .node = name,
+                               .message = "there is no node " + Quoted(name)});
+  }
+  for (const auto& [resource, wanted] : load.wanted) {
+    const Int128 lacking = wanted - node->Free(resource);
+    if (lacking <= 0) continue;
+    const auto amount = [&, &resource = resource](Int128 units) { return FormatQuantity(resource, Saturated(units)); };
+    refusals.push_back(
+        {"InsufficientResource", load.last_to_ask.at(resource), name, resource, lacking,
+         fmt::format("{} is short of {} by {}: {} wanted, {} free, {} reserved", Quoted(name), Printable(resource),
+                     amount(lacking), amount(wanted), amount(node->Free(resource)), amount(node->reserved[resource]))});
+  }
+}
+
+std::vector<Refusal> Check(const Views& views, const ReservationRequest& request) {
+  std::vector<Refusal> refusals;
+  ViewMap<const Seat*> not_waiting;
+  std::map<std::string, Load> loads;
+  for (const Seat& seat : request.placements) {
+    const WaitingRow* waiting = views.waiting.Find(seat.task);
+    if (waiting == nullptr) {
+      not_waiting[seat.task] = &seat;
+    } else if (const TaskRow& row = *waiting->task; !row.reservation.empty()) {
+      refusals.push_back({.code = "AlreadyReserved",
+                          .task = seat.task,
+                          .node = seat.node,
+                          .message = fmt::format("the task {} is in the reservation {}", Quoted(row.id->name()),
+                                                 Quoted(row.reservation))});
+    } else {
+      Resources requests(row.task().requests());
+      requests.Add("pods", 1);
+      Load& load = loads[seat.node];
+      load.wanted.Add(requests);
+      for (const auto& [resource, amount] : requests) load.last_to_ask[resource] = seat.task;
+    }
+  }
+  RefuseOtherTasks(views, std::move(not_waiting), refusals);
+  for (const auto& [node, load] : loads) CheckRoom(views, node, load, refusals);
+  return refusals;
+}
+
+// The amounts go with it, so that a later correction of the facts cannot change what was held.
+Message Proposal(const Views& views, const ReservationRequest& request) {
+  Message message{.type = MessageType::Reserve};
+  JsonWriter json(message.body);
+  json.BeginObject().Member("id", request.id).Member("holder", request.holder).Member("checkedAt", views.seq);
+  json.Member("expiresAt", request.ttl ? Now() + *request.ttl : Time{}).Key("placements").BeginArray();
+  for (const auto& [task, node] : request.placements) {
+    json.BeginObject().Member("task", task).Member("node", node);
+    WriteResources("requests", Resources(views.waiting.Find(task)->task->task().requests()), json);
+    json.EndObject();
+  }
+  json.EndArray().EndObject();
+  return message;
+}
+
+Message ReleaseNote(std::string_view id, Seq granted_at, std::string_view reason) {
+  Message message{.type = MessageType::Release};
+  JsonWriter(message.body)
+      .BeginObject()
+      .MemberOrNull("id", id)
+      .Member("grantedAt", granted_at)
+      .Member("reason", reason)
+      .EndObject();
+  return message;
+}
+
+}  // namespace
+
+ViewsPtr SyncedViews(const Cluster& cluster) {
+  if (cluster.Synced()) return cluster.Live();
+  throw Error(ErrorCode::kUnavailable,
+              "reckon's views are not synced with the cluster, so it will not guess; see `reckon status`");
+}
+
+ReservationVerdict Reserve(Cluster& cluster, ReservationRequest request) {
+  if (request.id.empty()) request.id = DerivedId(request);
+  std::unique_lock turn(cluster.reserving(), std::defer_lock);
+  for (int tries = 0; tries < kTriesMax; ++tries) {
+    if (tries == 1) turn.lock();
+    const ViewsPtr views = SyncedViews(cluster);
+    ReservationVerdict verdict{request.id, views->seq};
+    if (const ReservationRow* granted = views->reservations.Find(request.id)) {
+      if (IsRepeat(request, *granted)) return verdict;
+      verdict.refusals = {{.code = "IdInUse", .message = "another open reservation has the id " + Quoted(request.id)}};
+    } else {
+      verdict.refusals = Check(*views, request);
+    }
+    if (!verdict.refusals.empty()) return verdict;
+    if (const Receipt receipt = cluster.Append(Proposal(*views, request)); receipt.accepted > 0)
+      return {request.id, receipt.seq};
+  }
+  throw Error(ErrorCode::kUnavailable, "other reservations on these nodes came first {} times; ask again", kTriesMax);
+}
+
+Seq Release(Cluster& cluster, const ReservationRow& reservation) {
+  return cluster.Append(ReleaseNote(reservation.key(), reservation.seq, "released")).seq;
+}
+
+void ReviewReservations(Cluster& cluster, Time now) {
+  const ViewsPtr views = cluster.Live();
+  views->reservations.ForEach([&](const ReservationRow& row) {
+    const Time expires_at = FromNanos(row.reservation().expires_at());
+    const Time stale_at = row.created_at + kReservationStaleAfter;
+    // While the views lag, its tasks may have been bound unseen, and their room must stay taken.
+    if (expires_at != Time{} && expires_at <= now && cluster.Synced()) {
+      cluster.Append(ReleaseNote(row.key(), row.seq, "expired"));
+    } else if (stale_at <= now && cluster.Live()->time < stale_at) {
+      Message tick = ReleaseNote("", row.seq, "stale");
+      tick.time = now;
+      cluster.Append(std::move(tick));
+    }
+  });
+}
+
+}  // namespace reckon

@@ -1,0 +1,340 @@
+"""The founding incidents, played live against schedulers that read the views. Each test has nodes of its own."""
+
+import json
+import random
+import secrets
+import subprocess
+import time
+from collections import Counter
+
+import pytest
+import yaml
+from cluster import await_synced, direct, install_crd, now, write_kubeconfig
+from controlplane import ApiError, ControlPlane
+from harness import RECKON, ROOT, Server, eventually, reckon
+
+GPU = "nvidia.com/gpu"
+GROUPS = "/apis/scheduling.volcano.sh/v1beta1/namespaces/default/podgroups"
+WRAPPERS = "/apis/mcad.ibm.com/v1beta1/namespaces/default/appwrappers"
+TFJOBS = "/apis/kubeflow.org/v1/namespaces/default/tfjobs"
+JOBS = "/apis/batch/v1/namespaces/default/jobs"
+
+
+@pytest.fixture(scope="module")
+def plane(kubernetes):
+    with ControlPlane() as plane:
+        install_crd(plane, "scheduling.volcano.sh", "v1beta1", "PodGroup")
+        install_crd(plane, "mcad.ibm.com", "v1beta1", "AppWrapper")
+        install_crd(plane, "kubeflow.org", "v1", "TFJob")
+        plane.client.post("/api/v1/namespaces", {"metadata": {"name": "ses"}})
+        for name in ("rbac.yaml", "schedulers.yaml"):
+            plane.kubectl("apply", "-f", str(ROOT / "ops" / "kubernetes" / name))
+        yield plane
+
+
+def kubeconfig_of(plane, account):
+    token = plane.kubectl("create", "token", account, "-n", "reckon").decode().strip()
+    return write_kubeconfig(plane.dir / f"{account}.conf", direct(plane), {"token": token})
+
+
+@pytest.fixture(scope="module")
+def watcher(plane, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("watcher"), "--kubeconfig", kubeconfig_of(plane, "reckon"))
+    await_synced(server)
+    config = yaml.safe_load((ROOT / "ops/kubernetes/kube-scheduler.yaml").read_text().replace("7420", str(server.port)))
+    plane.start_scheduler(config)
+    yield server
+    server.kill()
+
+
+class Scene:
+    """Plays the operators and kubelets."""
+
+    def __init__(self, plane, server, spawn):
+        self.plane, self.client, self.server, self.spawn = plane, plane.client, server, spawn
+        self.id = "s" + secrets.token_hex(3)
+        self._kubeconfig = kubeconfig_of(plane, "reckon-schedule")
+
+    def schedule(self):
+        flags = ["--server", self.server.url, "--kubeconfig", self._kubeconfig, "--scheduler-name", self.id]
+        return self.spawn([RECKON, "schedule", *flags], stderr=subprocess.DEVNULL)
+
+    def reap(self, *flags, grace="1s"):
+        flags = ("--kubeconfig", kubeconfig_of(self.plane, "reckon-reap"), "--grace", grace, *flags)
+        return self.server.cli("reap", *flags).stdout.replace(self.id + "-", "")
+
+    def node(self, name, gpus):
+        room = {"cpu": "64", "memory": "512Gi", "pods": "110", GPU: str(gpus)}
+        status = {"allocatable": room, "capacity": room, "conditions": [{"type": "Ready", "status": "True"}]}
+        metadata = {"name": f"{self.id}-{name}", "labels": {"scene": self.id, "name": name}}
+        self.client.post("/api/v1/nodes", {"metadata": metadata, "status": status})
+        return metadata["name"]
+
+    def make(self, path, kind, name, spec, **metadata):
+        api_version = "/".join(path.split("/")[2:4])
+        metadata["name"] = f"{self.id}-{name}"
+        made = self.client.post(path, {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec})
+        reference = {"apiVersion": api_version, "kind": kind, "name": metadata["name"], "controller": True}
+        return [reference | {"uid": made["metadata"]["uid"]}]
+
+    def group(self, name, size):
+        self.make(GROUPS, "PodGroup", name, {"minMember": size})
+
+    def job(self, name, **metadata):
+        template = {"spec": {"restartPolicy": "Never", "containers": [{"name": "c", "image": "example.com/work"}]}}
+        return self.make(JOBS, "Job", name, {"template": template}, **metadata)
+
+    def pod(self, name, gpus=1, group=None, metadata=None, namespace="default", **spec):
+        container = {"name": "c", "image": "example.com/work", "resources": {"limits": {GPU: str(gpus)}}}
+        spec = {"schedulerName": self.id, "nodeSelector": {"scene": self.id}, "containers": [container]} | spec
+        metadata = {"name": f"{self.id}-{name}"} | (metadata or {})
+        if group:
+            metadata["annotations"] = {"scheduling.k8s.io/group-name": f"{self.id}-{group}"}
+        pod = self.client.post(f"/api/v1/namespaces/{namespace}/pods", {"metadata": metadata, "spec": spec})
+        return pod["metadata"]["uid"]
+
+    def path(self, name):
+        return f"/api/v1/namespaces/default/pods/{self.id}-{name}"
+
+    def succeed(self, name):
+        ended = {"name": "c", "image": "i", "imageID": "", "ready": False, "restartCount": 0}
+        ended["state"] = {"terminated": {"exitCode": 0, "finishedAt": now()}}
+        self.client.patch(self.path(name) + "/status", {"status": {"phase": "Succeeded", "containerStatuses": [ended]}})
+
+    def delete(self, name):
+        self.client.delete(self.path(name), gracePeriodSeconds=0)
+
+    def node_of(self, name):
+        return self.client.get(self.path(name))["spec"].get("nodeName", "").removeprefix(self.id + "-")
+
+    def await_bound(self, name):
+        return eventually(lambda: self.node_of(name) or False)
+
+    def await_told(self, name, text):
+        def check():
+            pod = self.client.get(self.path(name))
+            (condition,) = pod["status"]["conditions"]
+            assert (condition["type"], condition["status"]) == ("PodScheduled", "False")
+            assert text in condition["message"].replace(self.id + "-", "") and "nodeName" not in pod["spec"]
+
+        eventually(check)
+
+    def reserve(self, holder, placements):
+        body = json.dumps({"holder": holder, "placements": [{"task": t, "node": n} for t, n in placements.items()]})
+
+        def attempt():
+            status, reply = self.server.call("POST", "/v1/reservations", body)
+            assert status == 201, reply
+            return reply["id"]
+
+        return eventually(attempt)
+
+
+@pytest.fixture
+def scene(plane, watcher, spawn):
+    return Scene(plane, watcher, spawn)
+
+
+@pytest.mark.parametrize("stock", [False, True], ids=["reckon", "kube-scheduler"])
+def test_a_reboot_does_not_give_the_taken_gpu_away(scene, stock):
+    name = {"schedulerName": "default-scheduler"} if stock else {}
+    if not stock:
+        scene.schedule()
+    node = scene.node("gpu", 4)
+    scene.pod("notebook", 3, **name)
+    scene.await_bound("notebook")
+    scene.client.patch(f"/api/v1/nodes/{node}/status", {"status": {"allocatable": {GPU: "0"}}})
+    scene.pod("train", nodeName=node)
+    eventually(lambda: scene.server.names("/v1/findings?type=Overcommitted") == [node])
+    scene.client.patch(f"/api/v1/nodes/{node}/status", {"status": {"allocatable": {GPU: "4"}}})
+    scene.client.patch(scene.path("train") + "/status", {"status": {"phase": "Running"}})
+    scene.pod("other", **name)
+    scene.await_told("other", GPU)
+    scene.succeed("train")
+    assert scene.await_bound("other") == "gpu"
+    holders = [
+        json.loads(line)["object"]["holder"]
+        for line in scene.server.cli("replay").stdout.splitlines()
+        if '"RESERVE"' in line and node in line
+    ]
+    assert holders == 2 * ["kube-scheduler" if stock else f"schedule:{scene.id}"]
+
+
+def test_kube_scheduler_keeps_off_a_node_that_is_only_reserved(scene):
+    node = scene.node("gpu", 4)
+    reservation = scene.reserve("someone", {scene.pod("theirs", 4): node})
+    scene.pod("ours", schedulerName="default-scheduler")
+    scene.await_told("ours", f"reckon: {GPU} is reserved")
+    assert scene.server.call("DELETE", f"/v1/reservations/{reservation}")[0] == 200
+    scene.client.patch(f"/api/v1/nodes/{node}", {"metadata": {"labels": {"nudge": "yes"}}})
+    assert scene.await_bound("ours") == "gpu"
+
+
+def test_racing_schedulers_that_are_killed_overcommit_nothing_and_finish_every_gang(scene):
+    chance, size = random.Random(5), 4
+    for number in range(6):
+        scene.node(f"n{number}", 8)
+    first_seq = scene.server.get("/v1/status")["seq"]
+    scene.schedule()
+    victim = scene.schedule()
+
+    def bound_by_gang():
+        pods = scene.client.get(f"/api/v1/namespaces/default/pods?labelSelector=race={scene.id}")["items"]
+        pods = [pod for pod in pods if "nodeName" in pod["spec"]]
+        assert max(Counter(pod["spec"]["nodeName"] for pod in pods).values(), default=0) <= 4
+        return Counter(pod["metadata"]["name"].split("-")[1] for pod in pods)
+
+    for wave in range(4):
+        for gang in (f"g{wave}x{number}" for number in range(9 if wave == 0 else 3)):
+            for member in range(size):
+                scene.pod(f"{gang}-{member}", 2, gang, {"labels": {"race": scene.id}})
+            scene.group(gang, size)
+        for gang in list(bound_by_gang())[: 3 if wave else 0]:
+            for member in range(size):
+                scene.delete(f"{gang}-{member}")
+            time.sleep(chance.random() * 0.05)
+            victim.kill()
+            victim = scene.schedule()
+            time.sleep(chance.random() * 0.1)
+        eventually(lambda: list(bound_by_gang().values()) == 6 * [size])
+    eventually(lambda: not scene.server.get("/v1/reservations")["items"])
+    for seq in range(first_seq, scene.server.get("/v1/status")["seq"] + 1):
+        nodes = scene.server.get(f"/v1/nodes?at={seq}&labelSelector=scene={scene.id}")["items"]
+        assert all(row["free"].get(GPU, 0) >= 0 for row in nodes), seq
+
+
+def test_a_restart_finishes_a_reservation_or_releases_it(scene):
+    good, bad = scene.node("good", 2), scene.node("bad", 2)
+    holder = f"schedule:{scene.id}"
+    for gang, node in (("half", good), ("doomed", bad)):
+        scene.group(gang, 2)
+        scene.reserve(holder, {scene.pod(f"{gang}-{member}", 1, gang): node for member in range(2)})
+    binding = {"metadata": {"name": f"{scene.id}-half-0"}, "target": {"name": good}}
+    scene.client.post(scene.path("half-0") + "/binding", binding)
+    scene.client.patch(f"/api/v1/nodes/{bad}", {"spec": {"unschedulable": True}})
+    eventually(lambda: scene.server.get(f"/v1/nodes?name={bad}")["items"][0]["unschedulable"])
+    scene.schedule()
+    assert scene.await_bound("half-1") == "good"
+    scene.await_told("doomed-0", "1 is cordoned")
+    assert not scene.server.get(f"/v1/reservations?holder={holder}")["items"]
+
+
+def test_a_bound_claim_ties_a_pod_and_an_unevaluated_constraint_holds_it(scene):
+    scene.node("a", 1)
+    scene.node("b", 1)
+    terms = [{"matchExpressions": [{"key": "name", "operator": "In", "values": ["b"]}]}]
+    modes = {"accessModes": ["ReadWriteOnce"]}
+    volume = modes | {"capacity": {"storage": "1Gi"}, "local": {"path": "/data"}}
+    volume["nodeAffinity"] = {"required": {"nodeSelectorTerms": terms}}
+    scene.client.post("/api/v1/persistentvolumes", {"metadata": {"name": scene.id}, "spec": volume})
+    claims = "/api/v1/namespaces/default/persistentvolumeclaims"
+    claim = modes | {"volumeName": scene.id, "resources": {"requests": {"storage": "1Gi"}}}
+    scene.client.post(claims, {"metadata": {"name": scene.id}, "spec": claim})
+    scene.pod("stateful", volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": scene.id}}])
+    scene.pod("port", containers=[{"name": "c", "image": "i", "ports": [{"containerPort": 80, "hostPort": 80}]}])
+    scene.schedule()
+    scene.await_told("stateful", "is not bound")
+    scene.await_told("port", "hostPorts, which reckon does not evaluate")
+    scene.client.patch(f"{claims}/{scene.id}/status", {"status": {"phase": "Bound"}})
+    assert scene.await_bound("stateful") == "b"
+
+
+def test_the_pod_of_a_group_that_is_made_again_is_placed(scene):
+    scene.node("n", 1)
+    scene.schedule()
+    scene.group("serve", 1)
+    scene.pod("a", group="serve")
+    scene.await_bound("a")
+    scene.succeed("a")
+    scene.delete("a")
+    scene.client.delete(f"{GROUPS}/{scene.id}-serve")
+    eventually(lambda: not scene.server.names(f"/v1/jobs?name={scene.id}-serve"))
+    scene.pod("b", group="serve")
+    scene.await_told("b", "PodGroup serve, which does not exist yet")
+    before = scene.server.get("/v1/status")["seq"]
+    scene.group("serve", 1)
+    assert scene.await_bound("b") == "n"
+    then = scene.server.cli("schedule", "--dry-run", "--at", before, "--scheduler-name", scene.id).stdout
+    assert f"{scene.id}-b" in then and "does not exist yet" in then
+
+
+def test_a_finished_appwrapper_and_tfjob_get_no_new_placement(scene):
+    scene.node("n", 4)
+    scene.schedule()
+    wrapper = scene.make(WRAPPERS, "AppWrapper", "sleep", {"schedulingSpec": {"minAvailable": 1}})
+    label = {"appwrapper.mcad.ibm.com": wrapper[0]["name"]}
+    tfjob = scene.make(TFJOBS, "TFJob", "simple", {"tfReplicaSpecs": {"Master": {"replicas": 1}}})
+    master = {"labels": {"training.kubeflow.org/replica-type": "master"}, "ownerReferences": tfjob}
+    scene.pod("first", metadata={"labels": label, "ownerReferences": scene.job("first", ownerReferences=wrapper)})
+    scene.pod("master", metadata=master)
+    for name in ("first", "master"):
+        scene.await_bound(name)
+        scene.succeed(name)
+        scene.delete(name)
+    scene.client.delete(f"{JOBS}/{scene.id}-first", propagationPolicy="Background")
+    eventually(lambda: not scene.server.names(f"/v1/tasks?name={scene.id}-master"))
+    scene.pod("again", metadata={"labels": label, "ownerReferences": scene.job("again", ownerReferences=wrapper)})
+    scene.pod("new-master", metadata=master)
+    scene.await_told("again", "its AppWrapper sleep has already run to its end")
+    scene.await_told("new-master", "its TFJob simple has succeeded")
+
+
+def test_only_the_removed_goals_pods_are_reaped(scene):
+    goals = [{"id": "radar-id", "job_id": "1936", "name": "radar"}, {"id": "cam-id", "job_id": "36", "name": "cam"}]
+    maps, name = "/api/v1/namespaces/ses/configmaps", "waggle-plugin-scheduler-goals"
+    scene.client.post(maps, {"metadata": {"name": name}, "data": {"goals": json.dumps(goals)}})
+    task = {"sagecontinuum.org/plugin-task": f"{scene.id}-scan"}
+    scene.pod("scan-1936", metadata={"labels": task}, namespace="ses")
+    scene.pod("calibrate", metadata={"labels": {"sagecontinuum.org/plugin-goal-id": "radar-id"}}, namespace="ses")
+    scene.pod("scan-36", metadata={"labels": task}, namespace="ses")
+    scene.pod("scan-7", metadata={"labels": task})
+    scene.client.patch(f"{maps}/{name}", {"data": {"goals": json.dumps(goals[1:])}})
+    eventually(lambda: len(scene.server.names("/v1/findings?type=OrphanedTask&minAge=1s")) == 2)
+    assert scene.reap("--dry-run").count("would delete") == 2
+    assert scene.reap().splitlines() == [
+        "deleted ses/calibrate: its Goal radar-id is gone",
+        "deleted ses/scan-1936: its Goal 1936 is gone",
+    ]
+    left = scene.client.get("/api/v1/pods?labelSelector=sagecontinuum.org/plugin-task")["items"]
+    assert [pod["metadata"]["name"] for pod in left] == [f"{scene.id}-scan-7", f"{scene.id}-scan-36"]
+
+
+def test_reap_believes_the_api_server_over_views_that_lag(scene, serve):
+    owners = {name: scene.job(name) for name in ("gone", "orphaning", "alive")}
+    for name, owner in owners.items():
+        scene.pod(name, metadata={"ownerReferences": owner})
+    scene.server = serve()
+    stale = [scene.client.get(scene.path(name)) for name in owners]
+    stale += [{"type": "DELETED", "object": scene.client.get(f"{JOBS}/{scene.id}-{name}")} for name in owners]
+    scene.server.post("\n".join(map(json.dumps, stale)))
+    scene.client.patch(scene.path("orphaning"), {"metadata": {"ownerReferences": None}})
+    for name in ("gone", "orphaning"):
+        scene.client.delete(f"{JOBS}/{scene.id}-{name}", propagationPolicy="Background")
+    assert scene.reap(grace="1h") == ""
+    eventually(lambda: len(scene.server.names("/v1/findings?type=OrphanedTask&minAge=1s")) == 3)
+    assert scene.reap().splitlines() == [
+        "kept default/alive: its Job alive exists",
+        "deleted default/gone: its Job gone is gone",
+        "kept default/orphaning: it no longer names its Job orphaning",
+    ]
+    with pytest.raises(ApiError):
+        scene.node_of("gone")
+
+
+def test_nothing_is_placed_while_the_views_are_not_synced(scene, serve, plane, tmp_path):
+    scene.node("n", 1)
+    scene.pod("p")
+    scene.server = serve("--kubeconfig", plane.kubeconfig)
+    await_synced(scene.server)
+    scene.server.stop()
+    scene.server.flags = ("--kubeconfig", write_kubeconfig(tmp_path / "bad", direct(plane), {"token": "wrong"}))
+    scene.server.start()
+    command = [RECKON, "schedule", "--server", scene.server.url, "--kubeconfig", plane.kubeconfig]
+    scheduler = scene.spawn([*command, "--scheduler-name", scene.id], stderr=subprocess.PIPE, text=True)
+    assert "not synced" in scheduler.stderr.readline()
+    assert not scene.node_of("p")
+    assert "not synced" in reckon("reap", *command[2:], status=1).stderr
+    scene.server.stop()
+    scene.server.flags = ("--kubeconfig", plane.kubeconfig)
+    scene.server.start()
+    assert scene.await_bound("p") == "n"
