@@ -22,6 +22,7 @@ struct PodSet {
   std::int64_t replicas = 0;
   std::optional<std::int64_t> minimum;
   Resources footprint;
+  Json pod_template;
 };
 
 struct Leader {
@@ -46,9 +47,8 @@ Json Evidence(const std::vector<FieldTest>& tests, const Json& job) {
   return {};
 }
 
-Resources ReadFootprint(const PodSetRule& rule, const Field::Match& entry) {
-  if (!rule.requests.empty()) return ReadQuantities(ReadFirst(rule.requests, entry.value));
-  if (rule.template_at.empty()) return TemplateFootprint(ReadFirst(rule.pod_template, entry.value));
+Json ReadTemplate(const PodSetRule& rule, const Field::Match& entry) {
+  if (rule.template_at.empty()) return ReadFirst(rule.pod_template, entry.value);
   Json pod_template = entry.outer;
   for (const std::string_view key : Split(ReadFirst(rule.template_at, entry.value).String(), '.')) {
     // "workerGroupSpecs[0]" is a key and an index.
@@ -60,7 +60,7 @@ Resources ReadFootprint(const PodSetRule& rule, const Field::Match& entry) {
     const std::size_t index = ParseNumber<std::size_t>(parts[1].substr(0, parts[1].size() - 1)).value_or(items.size());
     pod_template = index < items.size() ? items[index] : Json();
   }
-  return TemplateFootprint(pod_template);
+  return pod_template;
 }
 
 std::vector<PodSet> ReadPodSets(const Json& job, const JobKind& kind) {
@@ -72,11 +72,14 @@ std::vector<PodSet> ReadPodSets(const Json& job, const JobKind& kind) {
       for (const Field& factor : rule.replicas) {
         replicas = std::min(replicas * ReadCount(factor.Read(entry.value)).value_or(rule.default_replicas), kCountMax);
       }
+      const Json pod_template = ReadTemplate(rule, entry);
       sets.push_back(
           {.role = Lowered(rule.role.empty() ? entry.value.key() : ReadFirst(rule.role, entry.value).String()),
            .replicas = std::min(replicas, ReadCount(ReadFirst(rule.at_most, entry.value)).value_or(kCountMax)),
            .minimum = ReadCount(ReadFirst(rule.minimum, entry.value)),
-           .footprint = ReadFootprint(rule, entry)});
+           .footprint = rule.requests.empty() ? TemplateFootprint(pod_template)
+                                              : ReadQuantities(ReadFirst(rule.requests, entry.value)),
+           .pod_template = pod_template});
     }
     // The order of a map's keys depends on who saved it.
     if (rule.role.empty()) std::ranges::stable_sort(sets.begin() + first, sets.end(), {}, &PodSet::role);
@@ -92,15 +95,23 @@ std::int64_t ReadMinMember(const Json& job, const JobKind& kind, const std::vect
 }
 
 // A gang smaller than its job takes each role's own minimum first, and then replicas in the order of the spec.
-Resources Demand(const std::vector<PodSet>& sets, std::int64_t min_member) {
+std::vector<GangPart> GangParts(const std::vector<PodSet>& sets, std::int64_t min_member) {
   std::int64_t open_seats = min_member == 0 ? std::numeric_limits<std::int64_t>::max() : min_member;
   for (const PodSet& set : sets) open_seats -= std::min({set.minimum.value_or(0), set.replicas, open_seats});
-  Resources demand;
+  std::vector<GangPart> parts;
   for (const PodSet& set : sets) {
     const std::int64_t own = std::min(set.minimum.value_or(0), set.replicas);
     const std::int64_t more = std::min(set.replicas - own, open_seats);
     open_seats -= more;
-    for (const auto& [name, amount] : set.footprint) demand.Add(name, std::min(amount, kPodDemandMax) * (own + more));
+    parts.push_back({own + more, set.footprint, set.pod_template});
+  }
+  return parts;
+}
+
+Resources Demand(const std::vector<PodSet>& sets, std::int64_t min_member) {
+  Resources demand;
+  for (const GangPart& part : GangParts(sets, min_member)) {
+    for (const auto& [name, amount] : part.footprint) demand.Add(name, std::min(amount, kPodDemandMax) * part.count);
   }
   return demand;
 }
@@ -199,6 +210,11 @@ flatbuffers::Offset<fb::Job> PutJob(Builder& builder, const Json& job, const Job
   facts.add_proof(kind.proof == fb::Proof::Completions && Evidence(kind.indexed, job) ? fb::Proof::IndexedCompletions
                                                                                       : kind.proof);
   return facts.Finish();
+}
+
+std::vector<GangPart> GangOf(const Json& job, const JobKind& kind) {
+  const std::vector<PodSet> sets = ReadPodSets(job, kind);
+  return GangParts(sets, ReadMinMember(job, kind, sets));
 }
 
 flatbuffers::Offset<fb::Goals> PutGoals(Builder& builder, const Json& config_map) {

@@ -7,10 +7,21 @@
 #include "ingest/job_kinds.h"
 #include "model/facts.h"
 #include "model/json.h"
+#include "model/resources.h"
 
 namespace reckon {
 
 flatbuffers::Offset<fb::Job> PutJob(flatbuffers::FlatBufferBuilder& builder, const Json& job, const JobKind& kind);
+
+// Like pods of a job's gang.
+struct GangPart {
+  std::int64_t count = 0;
+  Resources footprint;
+  Json pod_template;  // Absent for a kind that gives only requests.
+};
+
+// The pods that the job's templates say its gang will have.
+std::vector<GangPart> GangOf(const Json& job, const JobKind& kind);
 
 // Null if this version of the goals ConfigMap cannot be read.
 flatbuffers::Offset<fb::Goals> PutGoals(flatbuffers::FlatBufferBuilder& builder, const Json& config_map);

@@ -1,5 +1,5 @@
 add_library(reckon_model
-  coverage.cc error.cc file.cc json.cc json_writer.cc message.cc object.cc point.cc quantity.cc resources.cc rows.cc selector.cc settings.cc text.cc time.cc
+  coverage.cc error.cc file.cc json.cc json_diff.cc json_writer.cc message.cc object.cc point.cc quantity.cc resources.cc rows.cc selector.cc settings.cc text.cc time.cc
   version.cc views.cc waggle.cc yaml.cc)
 reckon_schemas(reckon_model facts.fbs record.fbs)
 target_link_libraries(reckon_model

@@ -34,6 +34,11 @@ JsonWriter& JsonWriter::Raw(std::string_view json) {
   return *this;
 }
 
+JsonWriter& JsonWriter::OneLine(std::string_view json) {
+  const bool one_line = json.find('\n') == std::string_view::npos && json.find('\r') == std::string_view::npos;
+  return one_line ? Raw(json) : Raw(Minified(json));
+}
+
 JsonWriter& JsonWriter::Sorted(const Json& value) {
   switch (value.type()) {
     case Json::Type::kString:

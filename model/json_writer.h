@@ -32,6 +32,8 @@ class JsonWriter {
   JsonWriter& Null() { return Raw("null"); }
   // A value that is JSON already.
   JsonWriter& Raw(std::string_view json);
+  // The same, without its line breaks.
+  JsonWriter& OneLine(std::string_view json);
   // `value` with the members of each object sorted, so that the order in which it was saved makes no difference.
   JsonWriter& Sorted(const Json& value);
 

@@ -30,14 +30,7 @@ void AppendEventLine(const Message& message, Seq seq, std::string& out) {
   if (message.time) json.Member("time", FormatTime(*message.time));
   json.Member("type", TypeName(message.type));
   if (message.epoch) json.Member("epoch", *message.epoch);
-  const bool one_line = message.body.find('\n') == std::string::npos && message.body.find('\r') == std::string::npos;
-  json.Key("object");
-  if (one_line) {
-    json.Raw(message.body);
-  } else {
-    json.Raw(Minified(message.body));
-  }
-  json.EndObject();
+  json.Key("object").OneLine(message.body).EndObject();
   out += '\n';
 }
 

@@ -183,9 +183,14 @@ void WriteJson(const QueueRow& row, JsonWriter& json) {
   json.EndObject();
 }
 
+void WriteMembers(const FindingRow& row, JsonWriter& json) {
+  WriteMembers(*row.subject, json.Member("type", row.type_name()));
+  json.Member("severity", Severity(row.type)).Member("since", row.since).Member("message", row.message);
+}
+
 void WriteJson(const FindingRow& row, JsonWriter& json) {
-  WriteMembers(*row.subject, json.BeginObject().Member("type", row.type_name()));
-  json.Member("severity", Severity(row.type)).Member("since", row.since).Member("message", row.message).EndObject();
+  WriteMembers(row, json.BeginObject());
+  json.EndObject();
 }
 
 void WriteJson(const ReservationRow& row, JsonWriter& json) {

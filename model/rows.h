@@ -21,7 +21,10 @@ namespace reckon {
 struct DigestMemo {
   DigestMemo() = default;
   DigestMemo(const DigestMemo& /*unused*/) {}
-  DigestMemo& operator=(const DigestMemo&) = delete;
+  DigestMemo& operator=(const DigestMemo& /*unused*/) {
+    hash = 0;
+    return *this;
+  }
 
   mutable std::atomic<std::uint64_t> hash = 0;
 };
@@ -75,6 +78,7 @@ struct TaskRow {
   DigestMemo memo;
 
   std::string_view key() const { return id->key(); }
+  bool bound() const { return exists && !IsTerminal(phase) && task().node() != nullptr; }
   const fb::Task& task() const { return *facts->detail_as_Task(); }
 };
 
@@ -206,6 +210,7 @@ void WriteJson(const Object& storage, JsonWriter& json);
 // These add members to the open object.
 void WriteResources(std::string_view key, const Resources& resources, JsonWriter& json);
 void WriteMembers(const Identity& id, JsonWriter& json);
+void WriteMembers(const FindingRow& row, JsonWriter& json);
 void WriteMembers(const ClusterTotals& totals, JsonWriter& json);
 
 }  // namespace reckon

@@ -11,11 +11,17 @@
 
 namespace reckon {
 
-// The objects of one kind that exist.
-struct KindRows {
-  std::string api_version;  // As last seen.
+// What the log has shown of one kind so far.
+struct KindSummary {
+  std::string api_version;  // That of its highest version.
   bool namespaced = true;   // Until an object shows otherwise.
-  Version highest;          // Of any object or list so far.
+  Version highest;          // Of any object or list.
+  Seq highest_seq = 0;      // The first record that had it.
+  Seq last_seq = 0;
+};
+
+// The objects of one kind that exist.
+struct KindRows : KindSummary {
   RowMap<Object>::Snapshot objects;
 
   // Those in the namespace `scope`, or all if that is empty.

@@ -58,6 +58,19 @@ need_kubernetes() {
   fi
 }
 
+# Builds the Go programs in tests/peers into build/peers. Debian's Go is too old for client-go, so without a newer one or
+# micromamba it returns false.
+need_peers() {
+  [[ ! -d $tools/go/bin ]] || PATH=$tools/go/bin:$PATH
+  if ! go -C tests/peers list -m >/dev/null 2>&1; then
+    command -v micromamba >/dev/null || return 1
+    micromamba create -q -y -p "$tools/go" -c conda-forge 'go-nocgo>=1.26' >&2
+    PATH=$tools/go/bin:$PATH
+  fi
+  export CGO_ENABLED=0
+  go -C tests/peers build -o ../../build/peers/ ./... >&2
+}
+
 # Puts Apache Kafka's jars in KAFKA_LIBS.
 need_kafka() {
   local version=4.1.1

@@ -48,12 +48,14 @@ void UpdateAwaited(KindHistory& history, const Record& list, const ViewSet& memb
   }
 }
 
-void NoteVersion(const Record& record, KindHistory& history) {
-  if (IsObject(record.type)) history.namespaced = !record.scope.empty();
-  if (record.version < history.highest) return;
-  history.highest = record.version;
+void NoteVersion(const Record& record, KindSummary& summary) {
+  summary.last_seq = record.seq;
+  if (IsObject(record.type)) summary.namespaced = !record.scope.empty();
+  if (summary.highest_seq != 0 && record.version <= summary.highest) return;
+  summary.highest = record.version;
+  summary.highest_seq = record.seq;
   const std::string_view api_version = Text(fb::GetFacts(record.facts.data())->api_version());
-  if (history.api_version != api_version) history.api_version = api_version;
+  if (summary.api_version != api_version) summary.api_version = api_version;
 }
 
 IdentityPtr IdentityOf(const Record& record) {
@@ -64,7 +66,7 @@ IdentityPtr IdentityOf(const Record& record) {
 
 void ObjectTable::ApplyObject(const Record& record, Changes& changes) {
   Kind& kind = KindNamed(record.kind);
-  NoteVersion(record, kind.history);
+  NoteVersion(record, kind.history.summary);
   const auto known = kind.by_uid.find(record.uid);
   ObjectPtr before = known == kind.by_uid.end() ? nullptr : known->second;
   if (record.version.epoch < (before ? before->rank.version.epoch : kind.history.epoch)) return;
@@ -114,7 +116,7 @@ void ObjectTable::AdoptVersion(const Record& record, const Rank& rank, Object& o
 void ObjectTable::ApplyListEnd(const Record& record, const fb::List& list, Changes& changes) {
   Kind& kind = KindNamed(record.kind);
   KindHistory& history = kind.history;
-  NoteVersion(record, history);
+  NoteVersion(record, history.summary);
   if (record.version.epoch < history.epoch) return;
   if (record.type == MessageType::Reset) {
     history.epoch = record.version.epoch;
@@ -212,8 +214,7 @@ void ObjectTable::Publish(Views& views) {
         if (!object->gone) kind.rows.Put(object);
       }
     }
-    const KindHistory& history = kind.history;
-    views.kinds.emplace(name, KindRows{history.api_version, history.namespaced, history.highest, kind.rows.Freeze()});
+    views.kinds.emplace(name, KindRows{kind.history.summary, kind.rows.Freeze()});
   }
   published_ = true;
 }

@@ -20,9 +20,7 @@ struct KindHistory {
   };
 
   Epoch epoch = 0;
-  std::string api_version;
-  bool namespaced = true;
-  Version highest;
+  KindSummary summary;
   // By namespace (empty for all) and epoch.
   std::map<std::pair<std::string, Epoch>, Lists> lists;
 

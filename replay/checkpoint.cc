@@ -122,14 +122,17 @@ flatbuffers::Offset<stored::Kind> Put(Builder& builder, const std::string& name,
     awaited.push_back(stored::CreateAwaited(builder, PutText(builder, uid), PutText(builder, member.scope),
                                             member.absent_through ? &absent_through : nullptr));
   }
-  const stored::Rank highest = Pack({history.highest});
+  const KindSummary& summary = history.summary;
+  const stored::Rank highest = Pack({summary.highest});
   return stored::CreateKind(builder, PutText(builder, name), history.epoch, PutVector(builder, all),
-                            PutVector(builder, awaited), PutText(builder, history.api_version), history.namespaced,
-                            &highest);
+                            PutVector(builder, awaited), PutText(builder, summary.api_version), summary.namespaced,
+                            &highest, summary.highest_seq, summary.last_seq);
 }
 
 KindHistory Take(const stored::Kind& in) {
-  KindHistory history{in.epoch(), std::string(Text(in.api_version())), in.namespaced(), Unpack(*in.highest()).version};
+  KindHistory history{in.epoch(),
+                      {std::string(Text(in.api_version())), in.namespaced(), Unpack(*in.highest()).version,
+                       in.highest_seq(), in.last_seq()}};
   for (const stored::Lists* lists : Each(in.lists())) {
     const Version version = Unpack(*lists->version()).version;
     history.lists[{std::string(Text(lists->scope())), version.epoch}] = {version.resource_version,

@@ -12,13 +12,13 @@ namespace {
 
 constexpr std::size_t kRecentViewsMax = 4;
 
+}  // namespace
+
 void CheckFacts(const Record& record) {
   if (Verified<fb::Facts>(record.facts) == nullptr) {
     throw Error(ErrorCode::kDamaged, "the facts of record {} are damaged; run `reckon rebuild`", record.seq);
   }
 }
-
-}  // namespace
 
 void Advance(Fold& fold, const Log& log, Seq to) {
   log.Scan(fold.seq(), to, [&](const Record& record) {
@@ -52,28 +52,23 @@ std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forg
   std::vector<std::shared_ptr<const TaskRow>> rows;
   for (const auto& block : forgotten.tasks) {
     for (const TaskTrace& trace : *block) {
-      log.Scan(trace.seq - 1, trace.seq, [&](const Record& record) {
+      log.Visit(trace.seq, [&](const Record& record) {
         CheckFacts(record);
         rows.push_back(std::make_shared<const TaskRow>(
             TaskRow{std::make_shared<const Identity>(record.kind, record.scope, record.name, record.uid),
                     SharedFacts(record.facts), trace.phase, false, trace.interrupted, forgotten.membership}));
-        return true;
       });
     }
   }
   return rows;
 }
 
-ViewsPtr RecentViews::At(Log& log, Seq seq) {
-  ViewsPtr views;
-  {
-    const std::lock_guard lock(mutex_);
-    const auto found = std::ranges::find(recent_, seq, &Views::seq);
-    if (found != recent_.end()) views = *found;
-  }
-  if (!views) views = FoldAt(log, seq)->Publish();
-  Keep(views);
-  return views;
+ViewsPtr RecentViews::Find(Seq seq) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(recent_, seq, &Views::seq);
+  if (found == recent_.end()) return nullptr;
+  recent_.splice(recent_.begin(), recent_, found);
+  return *found;
 }
 
 void RecentViews::Keep(ViewsPtr views) {

@@ -12,6 +12,8 @@
 
 namespace reckon {
 
+// Throws kDamaged unless the record is fit for a fold.
+void CheckFacts(const Record& record);
 // Applies the records after the fold's seq, up to `to`. Throws kDamaged.
 void Advance(Fold& fold, const Log& log, Seq to);
 
@@ -25,8 +27,8 @@ std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forg
 // Keeps the last few views that were asked for, so that the pages of one answer cost one replay. Any thread may call.
 class RecentViews {
  public:
-  // REQUIRES: seq <= log.last_seq().
-  ViewsPtr At(Log& log, Seq seq);
+  // Null if they are not at hand.
+  ViewsPtr Find(Seq seq);
   void Keep(ViewsPtr views);
   void Clear();
 

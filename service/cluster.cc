@@ -45,7 +45,10 @@ class Cluster::Sink final : public ResumableSink {
 };
 
 Cluster::Cluster(const std::string& name, const std::filesystem::path& directory, const Options& options)
-    : log_(directory), copies_topic_(!PositionOf(kTopicPosition).empty()), queue_(kQueueBytes) {
+    : log_(directory),
+      replays_(options.replays),
+      copies_topic_(!PositionOf(kTopicPosition).empty()),
+      queue_(kQueueBytes) {
   if (options.kafka && !copies_topic_ && log_.last_seq() > 0) {
     throw Error(ErrorCode::kConflict,
                 "the log of {0} was not written through Kafka; serve an empty store with --kafka, and copy the history "
@@ -211,8 +214,11 @@ Seq Cluster::Resolve(const Point& point) const {
 
 ViewsPtr Cluster::At(Seq seq) {
   if (ViewsPtr live = Live(); live->seq == seq) return live;
-  const auto hold = HoldDerived();
-  return recent_.At(log_, seq);
+  if (ViewsPtr recent = recent_.Find(seq)) return recent;
+  const auto replay = BeginReplay();
+  ViewsPtr views = recent_.Find(seq);
+  if (!views) recent_.Keep(views = FoldAt(log_, seq)->Publish());
+  return views;
 }
 
 Receipt Cluster::Append(Message message) {

@@ -18,6 +18,7 @@
 #include "service/batch_queue.h"
 #include "service/entry.h"
 #include "service/kafka/replica.h"
+#include "service/replay_limit.h"
 #include "store/log.h"
 
 namespace reckon {
@@ -28,6 +29,7 @@ class Cluster final : public WatchedLog {
   struct Options {
     JobKindsPtr job_kinds;               // Unless null, it becomes the table for all of history.
     std::optional<KafkaSettings> kafka;  // If set, the log is a replica of a topic.
+    std::shared_ptr<ReplayLimit> replays = std::make_shared<ReplayLimit>();
   };
 
   // Opens or creates the log and catches up with it.
@@ -66,6 +68,10 @@ class Cluster final : public WatchedLog {
 
   // Hold this while reading facts, indexes or checkpoints, to keep a rebuild from changing them.
   std::shared_lock<std::shared_mutex> HoldDerived() const { return std::shared_lock(derived_mutex_); }
+  // Hold this instead for a replay. Throws kUnavailable if too many are under way.
+  std::pair<ReplayLimit::Turn, std::shared_lock<std::shared_mutex>> BeginReplay() const {
+    return {replays_->Enter(), HoldDerived()};
+  }
   Log& log() { return log_; }
   // Reservations that have been overtaken take turns by this.
   std::mutex& reserving() { return reserving_; }
@@ -84,6 +90,7 @@ class Cluster final : public WatchedLog {
   Log log_;
   SourceBoard sources_;
   RecentViews recent_;
+  const std::shared_ptr<ReplayLimit> replays_;
   mutable std::shared_mutex derived_mutex_;
 
   mutable std::mutex live_mutex_;

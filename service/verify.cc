@@ -75,7 +75,7 @@ class Verifier {
 }  // namespace
 
 Verification Verify(Cluster& cluster) {
-  const auto hold = cluster.HoldDerived();
+  const auto replay = cluster.BeginReplay();
   return Verifier(cluster).Run(*cluster.Live());
 }
 

@@ -9,12 +9,6 @@ namespace {
 
 bool Allows(const std::string& wanted, std::string_view value) { return wanted.empty() || wanted == value; }
 
-bool AllowsIdentity(const RowFilter& filter, const Identity& id) {
-  if (!Allows(filter.name, id.name()) || !Allows(filter.scope, id.scope())) return false;
-  return filter.kind.empty() || Lowered(filter.kind) == Lowered(KindName(id.kind())) ||
-         Lowered(filter.kind) == Lowered(id.kind());
-}
-
 bool AllowsJobs(const RowFilter& filter, const Membership& membership) {
   return filter.job.empty() ||
          std::ranges::any_of(membership.jobs, [&](const IdentityPtr& job) { return job->uid() == filter.job; });
@@ -49,6 +43,18 @@ void Select(const Snapshot& rows, std::string_view prefix, const RowFilter& filt
 
 }  // namespace
 
+bool AllowsIdentity(const RowFilter& filter, const Identity& id) {
+  if (!Allows(filter.name, id.name()) || !Allows(filter.scope, id.scope())) return false;
+  return filter.kind.empty() || Lowered(filter.kind) == Lowered(KindName(id.kind())) ||
+         Lowered(filter.kind) == Lowered(id.kind());
+}
+
+bool AllowsJob(const RowFilter& filter, const JobRow& row) {
+  return AllowsIdentity(filter, *row.id) && Allows(filter.job, row.id->uid()) &&
+         Allows(filter.queue, Text(row.job().queue())) && Allows(filter.phase, fb::EnumNamePhase(row.phase)) &&
+         filter.labels.Matches(row.facts->labels());
+}
+
 void SelectNodes(const Views& views, const RowFilter& filter, const RowVisitor<NodeRow>& visit) {
   Select(views.nodes, filter.name, filter, visit, [&](const NodeRow& row) {
     return Allows(filter.name, row.name) && Allows(filter.node, row.name) &&
@@ -77,11 +83,7 @@ void SelectTasks(const Views& views, const RowFilter& filter, Cluster& cluster, 
 }
 
 void SelectJobs(const Views& views, const RowFilter& filter, const RowVisitor<JobRow>& visit) {
-  Select(views.jobs, KeyPrefix(filter), filter, visit, [&](const JobRow& row) {
-    return AllowsIdentity(filter, *row.id) && Allows(filter.job, row.id->uid()) &&
-           Allows(filter.queue, Text(row.job().queue())) && Allows(filter.phase, fb::EnumNamePhase(row.phase)) &&
-           filter.labels.Matches(row.facts->labels());
-  });
+  Select(views.jobs, KeyPrefix(filter), filter, visit, [&](const JobRow& row) { return AllowsJob(filter, row); });
 }
 
 void SelectQueues(const Views& views, const RowFilter& filter, const RowVisitor<QueueRow>& visit) {

@@ -28,6 +28,10 @@ struct RowFilter {
   std::string from;
 };
 
+// By name, namespace and kind.
+bool AllowsIdentity(const RowFilter& filter, const Identity& id);
+bool AllowsJob(const RowFilter& filter, const JobRow& row);
+
 // Each calls `visit` for the matching rows, in the order of their keys, until it returns false.
 template <typename Row>
 using RowVisitor = std::function<bool(const Row&)>;

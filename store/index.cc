@@ -18,22 +18,29 @@ constexpr std::size_t kUidCacheBytes = std::size_t{8} << 20;
 std::string KindPrefix(char index, std::string_view kind) { return std::string(1, index).append(kind) += '\0'; }
 std::string GuardKey(std::string_view guard) { return std::string("g").append(guard); }
 
-std::string NameKey(const Record& record) {
-  std::string key = "n";
-  ((key.append(record.kind) += '\0').append(record.scope) += '\0').append(record.name);
+std::string NameKey(std::string_view kind, std::string_view scope, std::string_view name) {
+  return (KindPrefix('n', kind).append(scope) += '\0').append(name);
+}
+
+std::string VersionPrefix(std::string_view kind, const Version& version) {
+  std::string key = KindPrefix('v', kind);
+  PutFixed(version.epoch, key);
+  PutFixed(version.resource_version.high, key);
+  PutFixed(version.resource_version.low, key);
   return key;
 }
 
 std::string VersionKey(const Record& record) {
-  std::string key = "v";
-  key.append(record.kind) += '\0';
-  PutFixed(record.version.epoch, key);
-  PutFixed(record.version.resource_version.high, key);
-  PutFixed(record.version.resource_version.low, key);
+  std::string key = VersionPrefix(record.kind, record.version);
   // Whether a version came as ADDED or MODIFIED depends on when its watch began.
   key += static_cast<char>(record.type == MessageType::Modified ? MessageType::Added : record.type);
   // Only objects that share a version need telling apart, and a real cluster has none.
   return key + Fixed(StableHash(record.uid)).substr(0, 6);
+}
+
+const fb::NameHead* ReadHead(const std::string& bytes) {
+  if (const auto* head = Verified<fb::NameHead>(bytes)) return head;
+  throw Error(ErrorCode::kDamaged, "the name index is damaged; run `reckon rebuild`");
 }
 
 std::string UidKey(std::string_view uid) { return std::string("u").append(uid); }
@@ -71,7 +78,7 @@ bool IndexWriter::Overtaken(const Description& reservation) const {
 }
 
 bool IndexWriter::AddObject(Record& record, const std::string& version_key, Database::Batch& batch) {
-  std::string name_key = NameKey(record);
+  std::string name_key = NameKey(record.kind, record.scope, record.name);
   Head head = HeadOf(name_key);
   const bool deleted = record.type == MessageType::Deleted;
   record.outdated = std::tuple(record.version, record.uid, deleted) <=
@@ -122,8 +129,7 @@ const IndexWriter::Head& IndexWriter::HeadOf(const std::string& name_key) {
   if (const Head* cached = heads_.Find(name_key)) return *cached;
   const auto bytes = database_.Get(Column::kIndex, name_key);
   if (!bytes) return heads_.Put(name_key, {}, 0);
-  const auto* stored = Verified<fb::NameHead>(*bytes);
-  if (stored == nullptr) throw Error(ErrorCode::kDamaged, "the name index is damaged; run `reckon rebuild`");
+  const fb::NameHead* stored = ReadHead(*bytes);
   const Version version{stored->epoch(), {stored->version_high(), stored->version_low()}};
   return heads_.Put(name_key, {version, std::string(Text(stored->uid())), stored->deleted(), stored->latest_seq()},
                     bytes->size());
@@ -141,6 +147,42 @@ bool IndexWriter::Holds(const std::string& version_key) const {
 
 bool IsIndexed(const Database& database, const Record& record) {
   return record.uid.empty() || database.Get(Column::kIndex, VersionKey(record)) == Fixed(record.seq);
+}
+
+Seq LatestOf(const Database& database, std::string_view kind, std::string_view scope, std::string_view name) {
+  const auto bytes = database.Get(Column::kIndex, NameKey(kind, scope, name));
+  return bytes ? ReadHead(*bytes)->latest_seq() : 0;
+}
+
+std::vector<std::string> ScopesOf(const Database& database, std::string_view kind, std::string_view name) {
+  const std::string prefix = KindPrefix('n', kind);
+  std::vector<std::string> scopes;
+  Database::Cursor cursor(database, Column::kIndex);
+  for (std::string from = prefix; cursor.SeekAtOrAfter(from) && cursor.key().starts_with(prefix);) {
+    const std::string scope(cursor.key().substr(prefix.size(), cursor.key().find('\0', prefix.size()) - prefix.size()));
+    if (LatestOf(database, kind, scope, name) != 0) scopes.push_back(scope);
+    from = prefix + scope + '\1';
+  }
+  return scopes;
+}
+
+Seq FirstAtVersion(const Database& database, std::string_view kind, const Version& version) {
+  const std::string prefix = VersionPrefix(kind, version);
+  Seq first = 0;
+  Database::Cursor cursor(database, Column::kIndex);
+  for (bool more = cursor.SeekAtOrAfter(prefix); more && cursor.key().starts_with(prefix); more = cursor.Next()) {
+    if (first == 0 || GetFixed(cursor.value()) < first) first = GetFixed(cursor.value());
+  }
+  return first;
+}
+
+std::vector<Seq> ListEnds(const Database& database, std::string_view kind) {
+  const std::string prefix = KindPrefix('l', kind);
+  std::vector<Seq> seqs;
+  Database::Cursor cursor(database, Column::kIndex);
+  for (bool more = cursor.SeekAtOrAfter(prefix); more && cursor.key().starts_with(prefix); more = cursor.Next())
+    seqs.push_back(GetFixed(cursor.key().substr(prefix.size())));
+  return seqs;
 }
 
 Seq SeqNear(const Database& database, Time time) {

@@ -54,6 +54,13 @@ class IndexWriter {
 // Whether the duplicate index leads to `record`, as it must if the record has a `uid`.
 bool IsIndexed(const Database& database, const Record& record);
 
+// The latest record of a name, or 0.
+Seq LatestOf(const Database& database, std::string_view kind, std::string_view scope, std::string_view name);
+// The namespaces in which a kind has had a name. It costs a step for each namespace.
+std::vector<std::string> ScopesOf(const Database& database, std::string_view kind, std::string_view name);
+// The first record of a kind at exactly this version, or 0.
+Seq FirstAtVersion(const Database& database, std::string_view kind, const Version& version);
+std::vector<Seq> ListEnds(const Database& database, std::string_view kind);
 // The seq of a record at or before `time`, at most 64 before the last such. Zero if there is none.
 Seq SeqNear(const Database& database, Time time);
 

@@ -19,6 +19,11 @@ constexpr std::size_t kRederiveBatchBytes = std::size_t{4} << 20;
 std::string EpochKey(std::string_view kind) { return std::string("epoch/").append(kind); }
 std::string PositionKey(std::string_view name) { return std::string("position/").append(name); }
 
+Record Decoded(Seq seq, const std::string& bytes) {
+  if (const auto record = DecodeRecord(seq, bytes)) return *record;
+  throw Error(ErrorCode::kDamaged, "record {} is missing or damaged; restore the store from a backup", seq);
+}
+
 Record Unplaced(const Message& message, const Description& description) {
   return {.type = message.type,
           .kind = description.kind,
@@ -43,10 +48,7 @@ Log::Log(const std::filesystem::path& directory)
   Database::Cursor cursor(database_, Column::kRecords);
   if (!cursor.SeekAtOrBefore(Fixed(std::numeric_limits<Seq>::max()))) return;
   last_seq_ = GetFixed(cursor.key());
-  Scan(last_seq_ - 1, last_seq_, [this](const Record& last) {
-    last_time_ = last.time;
-    return true;
-  });
+  last_time_ = TimeOf(last_seq_);
 }
 
 std::vector<Placement> Log::Append(std::span<Event> events, Time arrival, const Positions& positions) {
@@ -134,11 +136,19 @@ void Log::Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit
   for (Seq seq = from + 1; seq <= to; ++seq) {
     const bool landed = seq == from + 1 ? cursor.SeekAtOrAfter(Fixed(seq)) : cursor.Next();
     aligned = landed && GetFixed(cursor.key()) == seq ? cursor.value() : "";
-    const auto record = DecodeRecord(seq, aligned);
-    if (!record)
-      throw Error(ErrorCode::kDamaged, "record {} is missing or damaged; restore the store from a copy", seq);
-    if (!visit(*record)) return;
+    if (!visit(Decoded(seq, aligned))) return;
   }
+}
+
+void Log::Visit(Seq seq, const std::function<void(const Record&)>& visit) const {
+  const std::string bytes = database_.Get(Column::kRecords, Fixed(seq)).value_or("");
+  visit(Decoded(seq, bytes));
+}
+
+Time Log::TimeOf(Seq seq) const {
+  Time time;
+  if (seq != 0) Visit(seq, [&](const Record& record) { time = record.time; });
+  return time;
 }
 
 Seq Log::SeqAt(Time time) const {

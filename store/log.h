@@ -48,13 +48,30 @@ class Log {
   // Calls `visit` for each record after `from`, up to `to`, until it returns false. Throws kDamaged.
   // REQUIRES: to <= last_seq().
   void Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit) const;
+  // Calls `visit` for one record, unless that has been trimmed.
+  void Visit(Seq seq, const std::function<void(const Record&)>& visit) const;
+  // Time{} for seq 0.
+  Time TimeOf(Seq seq) const;
   // The last record at or before `time`, or 0.
   Seq SeqAt(Time time) const;
   bool IsIndexed(const Record& record) const { return reckon::IsIndexed(database_, record); }
+  // As in index.h.
+  Seq LatestOf(std::string_view kind, std::string_view scope, std::string_view name) const {
+    return reckon::LatestOf(database_, kind, scope, name);
+  }
+  std::vector<std::string> ScopesOf(std::string_view kind, std::string_view name) const {
+    return reckon::ScopesOf(database_, kind, name);
+  }
+  Seq FirstAtVersion(std::string_view kind, const Version& version) const {
+    return reckon::FirstAtVersion(database_, kind, version);
+  }
+  std::vector<Seq> ListEnds(std::string_view kind) const { return reckon::ListEnds(database_, kind); }
   BodyReader Bodies() const { return BodyReader(database_); }
 
   // Tells this log from any other whose seqs mean something else.
   const std::string& id() const { return id_; }
+  // The earliest point that it can answer for: 0, until it is trimmed.
+  Seq base() const { return base_; }
   Seq last_seq() const { return last_seq_; }
   // The body of the last JOB_KINDS message, or empty.
   std::string job_kinds() const;
@@ -72,6 +89,7 @@ class Log {
 
   Database database_;
   std::string id_;
+  std::atomic<Seq> base_ = 0;
   std::atomic<Seq> last_seq_ = 0;
 
   // The writer's.

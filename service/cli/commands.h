@@ -34,7 +34,7 @@ struct GetOptions {
   std::string view;
   std::string at;
   std::string output;
-  // Parameters of the view's route.
+  // Parameters of the command's route.
   std::string name;
   std::string scope;
   std::string selector;
@@ -46,6 +46,10 @@ struct GetOptions {
   std::string type;
   std::string min_age;
   std::string holder;
+  std::string from;
+  std::string to;
+  std::string limit;
+  bool managed_fields = false;
 };
 
 struct ReplayOptions {
@@ -75,6 +79,10 @@ void RunDemo(const std::string& program, const std::string& listen);
 
 void RunIngest(const Target& target, const IngestOptions& options);
 void RunGet(ReckonApi& api, const GetOptions& options);
+void RunHistory(ReckonApi& api, const GetOptions& options);
+void RunDiff(ReckonApi& api, const GetOptions& options);
+void RunExplain(ReckonApi& api, const GetOptions& options);
+void RunKubeconfig(const Target& target, const std::string& at);
 void RunReplay(ReckonApi& api, const ReplayOptions& options);
 void RunStatus(ReckonApi& api, const std::string& at, const std::string& output);
 void RunVerify(ReckonApi& api);

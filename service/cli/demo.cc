@@ -89,11 +89,12 @@ void RunDemo(const std::string& program, const std::string& listen) {
       fmt::format("\nTry these in another terminal:\n\n"
                   "  {0} get cluster\n"
                   "  {0} get jobs\n"
+                  "  {0} explain node gru4-gpu-000 --at 722\n"
                   "  {0} get findings --at 722\n"
                   "  {0} get tasks --node gru4-gpu-000 --at 722\n"
                   "  {0} replay --cluster kube-batch --speed 20\n"
                   "  curl '{1}/v1/nodes?name=gru4-gpu-000&at=722'\n"
-                  "\nServing on {1} until Ctrl-C. Nothing is kept.\n",
+                  "\nServing on {1} until Ctrl-C; open it in a browser for the console. Nothing is kept.\n",
                   command, server.url()));
   stop.Wait();
 }

@@ -11,9 +11,36 @@ Time AgesCountFrom(const std::string& at, const Json& reply) {
   return std::holds_alternative<Time>(point) ? std::get<Time>(point) : reply["time"].Timestamp();
 }
 
+void PrintPeriod(ReckonApi& api, const GetOptions& options) {
+  if (options.view != "jobs" && options.view != "findings")
+    throw Error(ErrorCode::kBadInput, "--from and --to go with jobs and findings; for the rest, see `reckon diff`");
+  const std::string text = api.Call({.path = "/v1/timeline",
+                                     .parameters = {{"from", Zoned(options.from)},
+                                                    {"to", Zoned(options.to)},
+                                                    {"samples", "2"},
+                                                    {"name", options.name},
+                                                    {"namespace", options.scope},
+                                                    {"labelSelector", options.selector},
+                                                    {"kind", options.kind},
+                                                    {"job", options.job},
+                                                    {"queue", options.queue},
+                                                    {"phase", options.phase},
+                                                    {"node", options.node},
+                                                    {"type", options.type},
+                                                    {"minAge", options.min_age}}});
+  if (PrintAs(options.output, text)) return;
+  JsonParser parser;
+  const Json reply = parser.Parse(text);
+  if (reply[options.view].Items().empty())
+    return fmt::print(stderr, "No {} from seq {} to {}.\n", options.view, reply["fromSeq"].Scalar(),
+                      reply["seq"].Scalar());
+  Print(PeriodTable(options.view, reply, {options.output == "wide", options.scope.empty(), reply["to"].Timestamp()}));
+}
+
 }  // namespace
 
 void RunGet(ReckonApi& api, const GetOptions& options) {
+  if (!options.from.empty() || !options.to.empty()) return PrintPeriod(api, options);
   const std::string at = Zoned(options.at);
   // As kubectl does, ignore -n for what has no namespace.
   const bool namespaced = options.view != "nodes" && options.view != "queues" && options.view != "cluster" &&
@@ -35,8 +62,7 @@ void RunGet(ReckonApi& api, const GetOptions& options) {
 
   JsonParser parser;
   const Json reply = parser.Parse(text);
-  if (!reply["synced"].Bool())
-    fmt::print(stderr, "warning: a source was not being watched then, so this may be out of date\n");
+  WarnUnlessSynced(reply);
   if (options.view == "cluster" || !reply["items"].Items().empty()) {
     return Print(
         ViewTable(options.view, reply, {options.output == "wide", options.scope.empty(), AgesCountFrom(at, reply)}));

@@ -63,6 +63,7 @@ class CommandLine {
     AddServing();
     AddIngest();
     AddGet();
+    AddPast();
     AddReplay();
     AddScheduling();
     AddUpkeep();
@@ -235,7 +236,9 @@ class CommandLine {
     auto* scope = get.add_option("-n,--namespace", get_.scope, "Only this namespace");
     get.add_flag("-A,--all-namespaces", all_namespaces_, "All namespaces, as without -n")->excludes(scope);
     get.add_option("-l,--selector", get_.selector, "A label selector")->check(ParsesWith(Selector::Parse));
-    AddPoint(get, "--at", get_.at, "When");
+    auto* at = AddPoint(get, "--at", get_.at, "When");
+    AddPoint(get, "--from", get_.from, "List the jobs or findings of a period, from")->excludes(at);
+    AddPoint(get, "--to", get_.to, "The period's end")->excludes(at);
     get.add_option("-o,--output", get_.output, "More columns, or the HTTP reply")
         ->check(CLI::IsMember({"wide", "json", "yaml"}));
     get.add_option("--kind", get_.kind, "Only jobs, or findings about objects, of this kind");
@@ -246,6 +249,37 @@ class CommandLine {
     get.add_option("--type", get_.type, "Only findings of this type");
     get.add_option("--holder", get_.holder, "Only reservations of this holder");
     get.add_option("--min-age", get_.min_age, "Only findings that have lasted this long")->type_name("DURATION");
+  }
+
+  void AddPast() {
+    CLI::App& history = ApiCommand("history", "Show every version of one name, deleted ones too",
+                                   [this](ReckonApi& api) { RunHistory(api, get_); });
+    CLI::App& explain = ApiCommand("explain", "Say where a job, task or node stands, and why",
+                                   [this](ReckonApi& api) { RunExplain(api, get_); });
+    CLI::App& diff = ApiCommand("diff", "Show what appeared, went or changed between two points",
+                                [this](ReckonApi& api) { RunDiff(api, get_); });
+    history.add_option("KIND", get_.kind, "As for kubectl; job is any job kind")->required();
+    explain.add_option("KIND", get_.kind, "job, task or node, or one job kind")->required();
+    for (CLI::App* command : {&history, &explain}) {
+      command->add_option("NAME", get_.name, "Its name")->required();
+      AddPoint(*command, "--at", get_.at, "As of when");
+    }
+    history.add_option("--limit", get_.limit, "Only the last so many versions of each UID")->type_name("COUNT");
+    history.add_flag("--show-managed-fields", get_.managed_fields, "Also the changes to metadata.managedFields");
+    AddPoint(diff, "--from", get_.from, "Before")->required();
+    AddPoint(diff, "--to", get_.to, "After, if not now");
+    for (CLI::App* command : {&history, &explain, &diff}) {
+      command->add_option("-n,--namespace", get_.scope, "Only this namespace")->type_name("NS");
+      AddOutput(*command, get_.output);
+    }
+    CLI::App& kubeconfig =
+        Command("kubeconfig", "Print a kubeconfig that shows kubectl the cluster at a point", [this] {
+          if (!target_.data.empty())
+            throw CLI::ValidationError(
+                "kubectl needs a server; run `reckon serve --data DIR`, and leave out --data here");
+          RunKubeconfig(target_, get_.at);
+        });
+    AddPoint(kubeconfig, "--at", get_.at, "When, if not always now");
   }
 
   void AddReplay() {

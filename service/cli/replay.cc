@@ -40,13 +40,6 @@ std::string PrintPaced(ReckonApi& api, std::string from, const std::string& to, 
   return from;
 }
 
-// "-90s" must mean the same on every page.
-std::string Pinned(const std::string& point) {
-  if (point.empty()) return point;
-  const Point parsed = ParsePoint(Zoned(point), Now());
-  return std::holds_alternative<Time>(parsed) ? FormatTime(std::get<Time>(parsed)) : point;
-}
-
 }  // namespace
 
 void RunReplay(ReckonApi& api, const ReplayOptions& options) {

@@ -24,15 +24,27 @@ std::string Zoned(const std::string& point) {
   return local ? FormatTime(*local) : point;
 }
 
+std::string Pinned(const std::string& point) {
+  if (point.empty()) return point;
+  const Point parsed = ParsePoint(Zoned(point), Now());
+  return std::holds_alternative<Time>(parsed) ? FormatTime(std::get<Time>(parsed)) : point;
+}
+
+void WarnUnlessSynced(const Json& reply) {
+  if (reply["synced"] && !reply["synced"].Bool())
+    fmt::print(stderr, "warning: a source was not being watched then, so this may be out of date\n");
+}
+
 void Print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
   throw Error(ErrorCode::kInternal, "cannot write the output ({}); check where it goes", SystemReason());
 }
 
 bool PrintAs(const std::string& output, const std::string& reply) {
-  if (output == "json") Print(reply.ends_with('\n') ? reply : reply + '\n');
-  if (output == "yaml") Print(JsonAsYaml(JsonParser().Parse(reply)));
-  return output == "json" || output == "yaml";
+  if (output != "json" && output != "yaml") return false;
+  const std::string text = output == "json" ? reply : JsonAsYaml(JsonParser().Parse(reply));
+  Print(text.ends_with('\n') ? text : text + '\n');
+  return true;
 }
 
 StopSignal::StopSignal() {

@@ -36,6 +36,10 @@ class Session {
 // A POINT from the command line as HTTP takes it: a time with no zone is local here.
 std::string Zoned(const std::string& point);
 
+// The same, and a duration before now becomes a time, so that it goes on meaning the same.
+std::string Pinned(const std::string& point);
+
+void WarnUnlessSynced(const Json& reply);
 // Writes to stdout at once. Throws if it cannot.
 void Print(std::string_view text);
 // Prints a JSON reply as `-o json` or `-o yaml` asks. Returns false, and prints nothing, for any other `output`.

@@ -185,11 +185,7 @@ std::string ClusterTable(const Json& reply) {
   return counts.ToString() + '\n' + resources.ToString();
 }
 
-}  // namespace
-
-std::string ViewTable(std::string_view view, const Json& reply, const TableStyle& style) {
-  if (view == "cluster") return ClusterTable(reply);
-  Columns columns = ColumnsOf(view, style.now);
+std::string Tabulate(Columns columns, const Json& rows, const TableStyle& style) {
   std::erase_if(columns, [&](const TableColumn& column) {
     return (column.only_wide && !style.wide) || (column.title == "NAMESPACE" && !style.namespaces);
   });
@@ -197,12 +193,45 @@ std::string ViewTable(std::string_view view, const Json& reply, const TableStyle
   std::vector<std::string> cells(columns.size());
   std::ranges::transform(columns, cells.begin(), &TableColumn::title);
   table.AddRow(cells);
-  for (const Json& row : reply["items"].Items()) {
+  for (const Json& row : rows.Items()) {
     std::ranges::transform(columns, cells.begin(), [&](const TableColumn& column) { return column.cell(row); });
     std::ranges::replace(cells, std::string(), std::string("<none>"));
     table.AddRow(cells);
   }
   return table.ToString();
+}
+
+Cell Lasted(std::string_view key) {
+  return [key](const Json& row) {
+    return row[key] ? FormatAge(ParseDuration(row[key].Scalar() + 's').value_or(Duration())) : "";
+  };
+}
+
+Cell When(std::string_view key) {
+  return [key](const Json& row) {
+    return row[key] ? FormatTime(std::chrono::floor<std::chrono::seconds>(row[key].Timestamp())) : "";
+  };
+}
+
+}  // namespace
+
+std::string ViewTable(std::string_view view, const Json& reply, const TableStyle& style) {
+  return view == "cluster" ? ClusterTable(reply) : Tabulate(ColumnsOf(view, style.now), reply["items"], style);
+}
+
+std::string PeriodTable(std::string_view view, const Json& reply, const TableStyle& style) {
+  Columns columns{{"NAMESPACE", Text("namespace")}, {"NAME", Text("name")}, {"KIND", Text("kind")}};
+  const Columns of_jobs{{"OUTCOME", Text("outcome")},      {"CREATED", When("createdAt")},
+                        {"WAITED", Lasted("waitSeconds")}, {"RAN", Lasted("runSeconds")},
+                        {"DELETED", When("deletedAt")},    {"QUEUE", Text("queue"), true},
+                        {"UID", Text("uid"), true}};
+  const Columns of_findings{{"TYPE", Text("type")},
+                            {"SINCE", When("since")},
+                            {"UNTIL", When("until")},
+                            {"UID", Text("uid"), true},
+                            {"MESSAGE", Text("message")}};
+  std::ranges::copy(view == "jobs" ? of_jobs : of_findings, std::back_inserter(columns));
+  return Tabulate(std::move(columns), reply[view], style);
 }
 
 }  // namespace reckon

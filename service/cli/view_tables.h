@@ -17,4 +17,7 @@ struct TableStyle {
 // `view` is "cluster", "nodes", "tasks", "jobs", "queues", "findings" or "reservations".
 std::string ViewTable(std::string_view view, const Json& reply, const TableStyle& style);
 
+// The "jobs" or "findings" of a timeline.
+std::string PeriodTable(std::string_view view, const Json& reply, const TableStyle& style);
+
 }  // namespace reckon

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "service/kube/presenter.h"
 
 namespace reckon {
 namespace {
@@ -12,7 +13,8 @@ constexpr std::chrono::seconds kMinSeqPatience{10};
 const std::vector<Route>& AllRoutes() {
   static const std::vector<Route> kRoutes = [] {
     std::vector<Route> all;
-    for (const auto& some : {ViewRoutes(), EventRoutes(), SchedulerRoutes(), ExtenderRoutes(), StatusRoutes()})
+    for (const auto& some : {ViewRoutes(), EventRoutes(), SchedulerRoutes(), ExtenderRoutes(), PastRoutes(),
+                             KubeRoutes(), StatusRoutes(), ConsoleRoutes()})
       all.insert(all.end(), some.begin(), some.end());
     return all;
   }();
@@ -57,7 +59,8 @@ const Route& FindRoute(Call& call) {
   }
   std::vector<std::string> paths;
   for (const Route& route : AllRoutes()) {
-    if (paths.empty() || paths.back() != route.path) paths.emplace_back(route.path);
+    if (std::ranges::count(paths, route.path) == 0 && !route.path.starts_with("/console/"))
+      paths.emplace_back(route.path);
   }
   throw Error(ErrorCode::kNotFound, "there is no route {}; the routes are {}", Quoted(request.path),
               Joined(paths, ", "));
@@ -86,6 +89,7 @@ std::string Call::cluster_name() const {
 }
 
 void Dispatch(Clusters& clusters, const Request& request, Reply& reply) {
+  if (request.path.starts_with("/kube/")) reply.write_error = WriteStatus;
   Call call{clusters, request, reply};
   const Route& route = FindRoute(call);
   CheckParameters(route, request);

@@ -8,6 +8,7 @@
 #include "model/views.h"
 #include "service/clusters.h"
 #include "service/http/exchange.h"
+#include "service/view_query.h"
 
 namespace reckon {
 
@@ -25,21 +26,27 @@ struct Call {
 };
 
 struct Route {
-  std::string_view method;
+  std::string_view method;  // Or "*" for any.
   // "{name}" stands for one segment, and a last "{rest}" for any number.
   std::string_view path;
   std::string_view parameters;  // With spaces between, or "*" for any.
   void (*handle)(const Call& call);
 };
 
+std::vector<Route> ConsoleRoutes();
 std::vector<Route> EventRoutes();
 std::vector<Route> ExtenderRoutes();
+std::vector<Route> KubeRoutes();
+std::vector<Route> PastRoutes();
 std::vector<Route> SchedulerRoutes();
 std::vector<Route> StatusRoutes();
 std::vector<Route> ViewRoutes();
 
 // Answers `request`, or throws Error. Safe to call from any thread.
 void Dispatch(Clusters& clusters, const Request& request, Reply& reply);
+
+// The filters that the request's parameters name.
+RowFilter ReadFilter(const Request& request);
 
 // Waits for as long as `timeout` says. Throws kBeyondEnd.
 void AwaitSeq(const Call& call, Seq seq);

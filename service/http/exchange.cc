@@ -34,7 +34,8 @@ bool Request::Flag(std::string_view name) const {
     if (text == "true" || text == "1") return true;
     return text == "false" || text == "0" ? std::optional(false) : std::nullopt;
   };
-  return Parsed(name, Text(name), "true or false", parse).value_or(false);
+  // Python's Kubernetes client writes True.
+  return Parsed(name, Lowered(Text(name)), "true or false", parse).value_or(false);
 }
 
 std::optional<Duration> Request::Period(std::string_view name) const {
@@ -76,6 +77,14 @@ JsonWriter Reply::BeginError(const Error& error) {
   if (const auto* input = dynamic_cast<const InputError*>(&error)) json.Member("line", input->line());
   json.EndObject();
   return json;
+}
+
+void Reply::SetError(const Error& error) {
+  BeginError(error).EndObject();
+  if (write_error == nullptr) return;
+  body.clear();
+  JsonWriter json(body);
+  write_error(status, error.what(), json);
 }
 
 }  // namespace reckon

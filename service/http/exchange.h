@@ -50,6 +50,10 @@ class Reply {
   // Replaces the reply with `error`, and leaves the JSON object open for more members.
   JsonWriter BeginError(const Error& error);
 
+  void SetError(const Error& error);
+
+  // If set, SetError writes in another protocol's form.
+  void (*write_error)(int status, std::string_view message, JsonWriter& json) = nullptr;
   int status = 200;
   std::string content_type = "application/json";
   std::vector<std::string> headers;  // Whole lines. REQUIRES: they have no control characters.

@@ -165,7 +165,7 @@ class Exchange final : public Reply {
   void Fail(const Error& failure) {
     if (HttpStatus(failure.code()) == 500 && !client_gone_) spdlog::error("{}", failure.what());
     if (begun_) throw failure;
-    BeginError(failure).EndObject();
+    SetError(failure);
   }
 
   void Send(bool last) {

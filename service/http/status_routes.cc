@@ -89,6 +89,10 @@ void GetObjects(const Call& call) {
   json.EndArray().EndObject();
 }
 
+void GetClusters(const Call& call) {
+  JsonWriter(call.reply.body).BeginObject().MemberArray("items", call.clusters.Names()).EndObject();
+}
+
 void GetJobKinds(const Call& call) {
   const JobKindsPtr kinds = call.cluster().job_kinds();
   call.reply.body = kinds->user_table().empty() ? "{}" : kinds->user_table();
@@ -99,6 +103,7 @@ void GetJobKinds(const Call& call) {
 std::vector<Route> StatusRoutes() {
   return {
       {"GET", "/v1/status", "cluster at minSeq timeout", GetStatus},
+      {"GET", "/v1/clusters", "cluster", GetClusters},
       {"GET", "/v1/verify", "cluster", GetVerify},
       {"POST", "/v1/rebuild", "cluster", PostRebuild},
       {"GET", "/healthz", "", GetHealth},

@@ -1,44 +1,14 @@
 // GET /v1/nodes, /v1/tasks, /v1/jobs, /v1/queues, /v1/findings, /v1/reservations and /v1/cluster.
-#include <absl/strings/escaping.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "model/text.h"
 #include "service/http/api.h"
-#include "service/view_query.h"
+#include "service/http/bookmark.h"
 
 namespace reckon {
 namespace {
-
-// Where the next page starts. It names its seq, so every page is of the same state.
-struct Bookmark {
-  Seq seq = 0;
-  Time now;
-  bool synced = true;
-  std::string key;
-};
-
-std::string Encode(const Bookmark& bookmark, const std::string& log_id) {
-  return absl::WebSafeBase64Escape(
-      fmt::format("{} {} {} {:d}\n{}", log_id, bookmark.seq, ToNanos(bookmark.now), bookmark.synced, bookmark.key));
-}
-
-Bookmark Decode(const std::string& token, const std::string& log_id) {
-  std::string text;
-  const std::size_t newline = absl::WebSafeBase64Unescape(token, &text) ? text.find('\n') : std::string::npos;
-  std::vector<std::string_view> fields = Split(std::string_view(text).substr(0, newline), ' ');
-  fields.resize(4);
-  const auto seq = ParseNumber<Seq>(fields[1]);
-  const auto now = ParseNumber<std::int64_t>(fields[2]);
-  if (newline == std::string::npos || !seq || !now || *now < 0) {
-    throw Error(ErrorCode::kBadInput,
-                "the continue token is malformed; pass on the last page's \"continue\" unchanged");
-  }
-  if (fields[0] != log_id)
-    throw Error(ErrorCode::kGone, "the continue token is of another log; start from the first page");
-  return {*seq, FromNanos(*now), fields[3] == "1", text.substr(newline + 1)};
-}
 
 // The spelling in `choices` that the parameter stands for.
 std::string OneOf(const Request& request, std::string_view name, const std::vector<std::string>& choices) {
@@ -49,36 +19,15 @@ std::string OneOf(const Request& request, std::string_view name, const std::vect
   throw Error(ErrorCode::kBadInput, "there is no {} {}; use {}", name, Quoted(value), Joined(choices, ", "));
 }
 
-RowFilter ReadFilter(const Request& request) {
-  static const std::vector<std::string> kPhases{"Pending", "Running", "Succeeded", "Failed", "Suspended", "Unknown"};
-  static const std::vector<std::string> kTypes(kFindingNames.begin(), kFindingNames.end());
-  return {.name = request.Text("name"),
-          .scope = request.Text("namespace"),
-          .kind = request.Text("kind"),
-          .node = request.Text("node"),
-          .job = request.Text("job"),
-          .queue = request.Text("queue"),
-          .phase = OneOf(request, "phase", kPhases),
-          .type = OneOf(request, "type", kTypes),
-          .holder = request.Text("holder"),
-          .labels = Selector::Parse(request.Text("labelSelector"))};
-}
-
 template <typename Row, typename SelectRows>
 void ListRows(const Call& call, const SelectRows& select) {
   const Request& request = call.request;
-  Cluster& cluster = call.cluster();
   RowFilter filter = ReadFilter(request);
   const std::uint64_t limit = request.Number("limit").value_or(0);
   const std::optional<Duration> min_age = request.Period("minAge");
-  Moment moment;
-  if (const std::string token = request.Text("continue"); token.empty()) {
-    moment = ChooseMoment(call, request.PointAt("at"));
-  } else {
-    Bookmark bookmark = Decode(token, cluster.log_id());
-    moment = {cluster.At(cluster.Resolve(bookmark.seq)), bookmark.now, bookmark.synced};
-    filter.from = std::move(bookmark.key);
-  }
+  const Page page = ChoosePage(call, request.PointAt("at"));
+  const Moment& moment = page.moment;
+  filter.from = page.from;
   if (min_age) filter.since_at_most = moment.now - *min_age;
 
   JsonWriter json = BeginReply(call, moment);
@@ -95,10 +44,7 @@ void ListRows(const Call& call, const SelectRows& select) {
     return true;
   }));
   json.EndArray();
-  if (next_key) {
-    cluster.Keep(moment.views);
-    json.Member("continue", Encode({moment.views->seq, moment.now, moment.synced, *next_key}, cluster.log_id()));
-  }
+  if (next_key) json.Member("continue", NextPage(call, moment, *next_key));
   json.EndObject();
 }
 
@@ -116,6 +62,21 @@ void GetTotals(const Call& call) {
 }
 
 }  // namespace
+
+RowFilter ReadFilter(const Request& request) {
+  static const std::vector<std::string> kPhases{"Pending", "Running", "Succeeded", "Failed", "Suspended", "Unknown"};
+  static const std::vector<std::string> kTypes(kFindingNames.begin(), kFindingNames.end());
+  return {.name = request.Text("name"),
+          .scope = request.Text("namespace"),
+          .kind = request.Text("kind"),
+          .node = request.Text("node"),
+          .job = request.Text("job"),
+          .queue = request.Text("queue"),
+          .phase = OneOf(request, "phase", kPhases),
+          .type = OneOf(request, "type", kTypes),
+          .holder = request.Text("holder"),
+          .labels = Selector::Parse(request.Text("labelSelector"))};
+}
 
 std::vector<Route> ViewRoutes() {
   return {

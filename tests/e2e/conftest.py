@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 from controlplane import find_binary
-from harness import Server
+from harness import ROOT, Server
 
 
 def missing(message):
@@ -18,6 +18,22 @@ def kubernetes():
             find_binary(name)
         except FileNotFoundError as error:
             missing(f"{error}: install micromamba and run ops/test, or put Kubernetes 1.34's programs in K8S_BIN")
+
+
+@pytest.fixture(scope="session")
+def peers():
+    folder = ROOT / "build" / "peers"
+    if not (folder / "informer").exists():
+        missing("the Go peers are not built: install Go 1.26 or micromamba, and run ops/test")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """`reckon demo`, for tests that only read."""
+    server = Server(tmp_path_factory.mktemp("demo"), command="demo")
+    yield server
+    server.kill()
 
 
 @pytest.fixture

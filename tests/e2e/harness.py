@@ -33,14 +33,14 @@ def reckon(*args, stdin=None, status=0, env=None):
     return done
 
 
-def eventually(check, timeout=60):
+def eventually(check, timeout=60, pause=0.05):
     """Calls `check` until it neither fails an assertion nor returns False. The timeout only guards against a hang."""
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
         with suppress(AssertionError, KeyError, OSError):
             if (result := check()) is not False:
                 return result
-        time.sleep(0.05)
+        time.sleep(pause)
     result = check()
     assert result is not False
     return result
@@ -54,8 +54,8 @@ def node(name, version=1, **metadata):
 class Server:
     """`reckon serve` on loopback, on a port that stays the same across restarts."""
 
-    def __init__(self, folder, *flags, cluster="default"):
-        self.cluster = cluster
+    def __init__(self, folder, *flags, cluster="default", command="serve"):
+        self.cluster, self._command = cluster, command
         folder.mkdir(exist_ok=True)
         self.data, self.log, self.flags = folder / "data", folder / "server.log", flags
         self.port = 0
@@ -63,10 +63,11 @@ class Server:
 
     def start(self):
         with self.log.open("wb") as log:
-            command = [RECKON, "serve", "--data", self.data, "--listen", f"127.0.0.1:{self.port}", *self.flags]
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
-        eventually(lambda: "serving on" in self.log.read_text() or self.process.poll() is not None)
-        serving = re.search(r"serving on (https?://127.0.0.1:(\d+))", self.log.read_text())
+            command = [RECKON, self._command, "--data", self.data, "--listen", f"127.0.0.1:{self.port}", *self.flags]
+            environment = os.environ | {"TMPDIR": str(self.log.parent)}
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+        eventually(lambda: "erving on" in self.log.read_text() or self.process.poll() is not None, pause=0.002)
+        serving = re.search(r"[Ss]erving on (https?://127.0.0.1:(\d+))", self.log.read_text())
         assert serving, self.log.read_text()
         self.url, self.port = serving[1], int(serving[2])
 
@@ -88,6 +89,13 @@ class Server:
             connection.request(method, path, body, headers or {})
             reply = connection.getresponse()
             return reply.status, json.loads(reply.read())
+
+    def raw(self, path):
+        with self.connect() as connection:
+            connection.request("GET", path)
+            reply = connection.getresponse()
+            assert reply.status == 200, reply.read()
+            return reply.read()
 
     def get(self, path):
         status, reply = self.call("GET", path)

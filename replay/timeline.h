@@ -1,0 +1,54 @@
+// Jobs, findings and totals over a period, from one replay of it.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "model/views.h"
+#include "store/log.h"
+
+namespace reckon {
+
+// Times that have not come are Time{}.
+struct JobSpan {
+  JobRow last;   // Its last row in the period.
+  Time started;  // When its first task was bound.
+  Time ended;
+  Time deleted;
+  Time last_finish;
+  bool seen_unfinished = false;
+
+  Time created() const { return FromNanos(last.facts->created_at()); }
+};
+
+struct FindingSpan {
+  FindingRow last;
+  Time until;
+};
+
+struct TotalsSample {
+  Time time;
+  Seq seq = 0;
+  bool synced = true;
+  ClusterTotals totals;
+};
+
+struct Timeline {
+  std::vector<JobSpan> jobs;  // Those that had not ended when the period began, by creation.
+  std::vector<FindingSpan> findings;
+  std::vector<TotalsSample> samples;
+};
+
+struct Period {
+  Seq from_seq = 0;
+  Seq to_seq = 0;
+  Time from;
+  Time to;
+};
+
+// The times of ends are exact to a second, and to a ten-thousandth of the period. It stops early once `abandoned` says
+// so. REQUIRES: sample_count >= 2.
+Timeline TimelineOf(Log& log, const Period& period, std::size_t sample_count, const std::function<bool()>& abandoned);
+
+}  // namespace reckon

@@ -1,0 +1,38 @@
+// Says in plain sentences where a job, task or node stands, and why.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "service/cluster.h"
+
+namespace reckon {
+
+// What an explanation is read from.
+struct Scene {
+  Cluster& cluster;
+  const Views& views;
+  Time now;
+};
+
+using Sentences = std::vector<std::string>;
+
+struct Explanation {
+  struct Section {
+    std::string title;
+    Sentences lines;
+  };
+
+  IdentityPtr subject;
+  std::string summary;
+  std::vector<Section> sections;  // None is empty.
+};
+
+Explanation Explain(const Scene& scene, const JobRow& job);
+Explanation Explain(const Scene& scene, const TaskRow& task);
+Explanation Explain(const Scene& scene, const NodeRow& node);
+
+// "TFJob ml/train"
+std::string Named(const Identity& id);
+
+}  // namespace reckon

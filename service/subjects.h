@@ -1,0 +1,20 @@
+// From the words that a user types to the objects that are meant. Each throws kNotFound, saying what does exist.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "service/cluster.h"
+
+namespace reckon {
+
+// Every kind and namespace in which the log has the name. `kind` is a word as kubectl takes it, or "job" for any job
+// kind. An empty `scope` is every namespace. The identities have no UID.
+std::vector<Identity> FindNames(Cluster& cluster, const std::string& kind, const std::string& scope,
+                                const std::string& name);
+
+// The one object that is meant, among those that exist in `views`. Of a job and its own PodGroup, that is the job.
+IdentityPtr FindSubject(Cluster& cluster, const Views& views, const std::string& kind, const std::string& scope,
+                        const std::string& name);
+
+}  // namespace reckon

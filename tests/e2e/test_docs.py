@@ -1,0 +1,21 @@
+"""The manual's commands do what it says."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from controlplane import find_binary
+from harness import RECKON, ROOT
+
+
+def test_the_investigation_runs_as_written(demo, kubernetes, tmp_path):
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "investigating.md").read_text(), re.DOTALL)
+    steps = [step.splitlines() for step in re.split(r"^\$ ", "".join(blocks), flags=re.MULTILINE)[1:]]
+    assert steps
+    folders = [str(Path(program).parent) for program in (RECKON, find_binary("kubectl"))]
+    environment = {"PATH": os.pathsep.join(folders), "RECKON_SERVER": demo.url, "HOME": str(tmp_path)}
+    for command, *expected in steps:
+        output = subprocess.check_output(command, shell=True, cwd=tmp_path, env=environment, text=True)
+        for line in expected:
+            assert line in output, output
