@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from harness import GPU_INCIDENT, RECKON, ROOT, SAMPLES, eventually, node, reckon
+from harness import GPU_INCIDENT, RECKON, SAMPLES, eventually, node, reckon
 
 
 @pytest.fixture(params=["--server", "--data"])
@@ -175,7 +175,3 @@ def test_the_demo_serves_and_its_suggestions_work(spawn, tmp_path):
     demo.terminate()
     assert demo.wait(60) == 0
     assert list(tmp_path.iterdir()) == []
-
-
-def test_the_benchmark_runs():
-    assert "disk after a flush" in subprocess.check_output([ROOT / "build" / "reckon_bench", "--quick"], text=True)

@@ -10,7 +10,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import kafka_throughput
 import pytest
 from cluster import Workload, add_node, add_pod, await_views_equal_list, delete_pod, now, records, sources
 from conftest import missing
@@ -334,10 +333,6 @@ def test_two_watchers_cover_for_each_other_and_one_restore_makes_one_epoch(kuber
         for source in reader.get("/v1/status")["gaps"]:
             reader.post(json.dumps({"type": "GAP", "object": {"source": source, "watcher": "*", "retired": True}}))
         assert reader.get("/v1/status")["synced"]
-
-
-def test_the_benchmark_runs(broker, tmp_path):
-    assert "through Kafka" in "".join(kafka_throughput.run(tmp_path, broker, recording("small"), 1))
 
 
 def test_replicas_grant_the_same_reservations_and_share_a_feed(replica):

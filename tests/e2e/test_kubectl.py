@@ -1,8 +1,7 @@
 import subprocess
-import sys
 
 from controlplane import ControlPlane
-from harness import RECKON, ROOT, eventually
+from harness import RECKON, eventually
 
 
 def test_a_piped_watch_shows_each_event_as_it_arrives(kubernetes, server, spawn):
@@ -21,9 +20,3 @@ def test_a_piped_watch_shows_each_event_as_it_arrives(kubernetes, server, spawn)
         assert ingest.poll() is None
         kubectl.terminate()
         assert ingest.wait(60) == 0
-
-
-def test_the_latency_benchmark_runs(kubernetes):
-    assert "p99" in subprocess.check_output(
-        [sys.executable, "-B", ROOT / "tests/e2e/watch_latency.py", "--quick"], text=True
-    )

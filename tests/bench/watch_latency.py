@@ -1,10 +1,6 @@
 """A benchmark: how long after the API server's reply a change is visible in the views."""
 
-import statistics
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 from cluster import PODS, Workload, add_node, add_pod, await_synced
 from controlplane import ControlPlane
@@ -26,16 +22,10 @@ def measure(plane, server, changes):
             time.sleep(0.02)
 
 
-def main():
-    changes = 20 if "--quick" in sys.argv else 3000
-    with tempfile.TemporaryDirectory() as folder, ControlPlane(controllers=True, scheduler=True) as plane:
-        server = Server(Path(folder), "--kubeconfig", plane.kubeconfig)
+def run(folder, changes):
+    with ControlPlane(controllers=True, scheduler=True) as plane:
+        server = Server(folder, "--kubeconfig", plane.kubeconfig)
         try:
-            cuts = statistics.quantiles(measure(plane, server, changes), n=100, method="inclusive")
+            return list(measure(plane, server, changes))
         finally:
             server.kill()
-    print(f"API server's reply to visible, {changes} changes: p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,16 @@
+"""The benchmarks are not timed here. A tiny run shows that each part works."""
+
+import subprocess
+
+from conftest import missing
+from harness import ROOT
+from kafka import is_installed
+
+
+def test_a_tiny_run_gives_every_figure_and_a_chart(kubernetes, peers, tmp_path):
+    if not is_installed():
+        missing("Kafka is not installed: run ops/test")
+    output = subprocess.check_output([ROOT / "ops/bench", "--quick", "--chart", tmp_path / "chart.svg"], text=True)
+    for figure in ("against etcd", "DISTINCT ON", "/healthz", "fdatasync", "informer", "filter", "in one job", "Kafka"):
+        assert figure in output
+    assert "against PostgreSQL" in (tmp_path / "chart.svg").read_text()
