@@ -6,8 +6,8 @@
 
 namespace reckon {
 
-RemoteApi::RemoteApi(std::string server, std::string cluster)
-    : server_(std::move(server)), cluster_(std::move(cluster)) {
+RemoteApi::RemoteApi(std::string server, std::string cluster, Credentials credentials)
+    : server_(std::move(server)), cluster_(std::move(cluster)), credentials_(std::move(credentials)) {
   while (server_.ends_with('/')) server_.pop_back();
 }
 
@@ -16,16 +16,12 @@ std::string RemoteApi::Call(ApiCall call) {
   for (const auto& [name, value] : call.parameters) {
     if (!value.empty()) url += '&' + name + '=' + UrlEscaped(value);
   }
+  std::vector<std::string> headers{"Content-Type: application/json"};
+  if (!credentials_.token.empty()) headers.push_back("Authorization: Bearer " + Printable(credentials_.token));
   HttpResponse response;
   try {
-    response = http_.Send({call.method,
-                           url,
-                           {"Content-Type: application/json"},
-                           call.body,
-                           std::move(call.stream),
-                           {},
-                           call.quiet_max,
-                           call.cancelled});
+    response = http_.Send({call.method, url, headers, call.body, std::move(call.stream), credentials_.connection,
+                           call.quiet_max, call.cancelled});
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kUnavailable) throw;
     throw Error(error.code(),

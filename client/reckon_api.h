@@ -33,14 +33,20 @@ class ReckonApi {
   virtual std::string Call(ApiCall call) = 0;
 };
 
+struct Credentials {
+  std::string token;
+  Connection connection;
+};
+
 class RemoteApi final : public ReckonApi {
  public:
-  RemoteApi(std::string server, std::string cluster);
+  RemoteApi(std::string server, std::string cluster, Credentials credentials = {});
   std::string Call(ApiCall call) override;
 
  private:
   std::string server_;
   std::string cluster_;
+  Credentials credentials_;
   HttpClient http_;
 };
 

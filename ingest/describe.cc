@@ -181,8 +181,11 @@ Description Describer::DescribeListEnd(const Message& message, const Json& list)
 Description Describer::DescribeOther(const Message& message, const Json& body) {
   Description description;
   // Without a time, the same body twice may be two occasions. A stream's own error is worth marking once.
-  if (message.type == MessageType::Release) {
-    // Each replica logs an expiry.
+  if (message.type == MessageType::Trim)
+    description.trim_to = {static_cast<Seq>(std::max<std::int64_t>(body["through"].Int().value_or(0), 0)),
+                           body["time"].Timestamp()};
+  if (message.type == MessageType::Release || message.type == MessageType::Trim) {
+    // Each replica may log the same one.
     description.uid = Fingerprint(StableHash(message.body));
   } else if (message.time || message.type == MessageType::Error) {
     description.uid = Fingerprint(StableHash(message.body) + ToNanos(message.time.value_or(Time{})));

@@ -10,7 +10,7 @@
 namespace reckon {
 
 // Raise this with any change to facts.fbs, to how facts are read, or to the checkpoint schema.
-inline constexpr int kFactsVersion = 5;
+inline constexpr int kFactsVersion = 6;
 
 // One thread only.
 class Describer {

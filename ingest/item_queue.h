@@ -1,6 +1,7 @@
 // A list's items, set aside until the list ends: its kind, time and epoch may all come after them.
 #pragma once
 
+#include <array>
 #include <cstdio>
 #include <deque>
 #include <memory>
@@ -32,6 +33,7 @@ class ItemQueue {
   std::size_t pushed_bytes_ = 0;
   std::unique_ptr<std::FILE, CloseFile> file_;
   std::size_t in_file_ = 0;
+  std::array<unsigned char, 16> key_{};
   bool rewound_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <vector>
 
 #include "model/json_writer.h"
@@ -29,6 +30,37 @@ std::vector<Json> Parts(const Json& value) {
   return value.type() == Json::Type::kArray ? value.Items() : value.Members();
 }
 
+// Is asked about each member of the object `parent`, which is itself in `holder`.
+using Blanks = std::function<bool(const Json& holder, const Json& parent, const Json& member)>;
+
+void WriteBlanking(const Json& holder, const Json& value, const Blanks& blanks, JsonWriter& json) {
+  if (value.type() == Json::Type::kArray) {
+    json.BeginArray();
+    for (const Json& item : value.Items()) WriteBlanking(value, item, blanks, json);
+    json.EndArray();
+  } else if (value.type() == Json::Type::kObject) {
+    json.BeginObject();
+    for (const Json& member : value.Members()) {
+      json.Key(member.key());
+      if (blanks(holder, value, member)) {
+        json.Value("");
+      } else {
+        WriteBlanking(value, member, blanks, json);
+      }
+    }
+    json.EndObject();
+  } else {
+    json.Raw(value.Serialized());
+  }
+}
+
+std::string Blanked(const Json& object, const Blanks& blanks) {
+  std::string text;
+  JsonWriter json(text);
+  WriteBlanking({}, object, blanks, json);
+  return text;
+}
+
 class Redactor {
  public:
   // Returns whether there is a Secret in `value`.
@@ -44,37 +76,13 @@ class Redactor {
     return found;
   }
 
-  void Write(const Json& value, JsonWriter& json) const {
-    if (value.type() == Json::Type::kArray) {
-      json.BeginArray();
-      for (const Json& item : value.Items()) Write(item, json);
-      json.EndArray();
-    } else if (value.type() == Json::Type::kObject) {
-      WriteObject(value, json);
-    } else {
-      json.Raw(value.Serialized());
-    }
+  bool Blanks(const Json& holder, const Json& parent, const Json& member) const {
+    const bool malformed = HoldsValues(member.key()) && member.type() != Json::Type::kObject && IsSecret(parent);
+    return malformed || (HoldsValues(parent.key()) && IsSecret(holder)) ||
+           (parent.key() == "annotations" && Reveals(member));
   }
 
  private:
-  void WriteObject(const Json& object, JsonWriter& json) const {
-    const bool secret = IsSecret(object);
-    json.BeginObject();
-    for (const Json& member : object.Members()) {
-      json.Key(member.key());
-      if (secret && HoldsValues(member.key())) {
-        json.BeginObject();
-        for (const Json& entry : member.Members()) json.Member(entry.key(), "");
-        json.EndObject();
-      } else if (object.key() == "annotations" && Reveals(member)) {
-        json.Value("");
-      } else {
-        Write(member, json);
-      }
-    }
-    json.EndObject();
-  }
-
   // Tools such as kapp keep a copy of the manifest too, and it may hold earlier values.
   bool Reveals(const Json& annotation) const {
     const std::string text = annotation.Scalar();
@@ -95,10 +103,19 @@ std::optional<std::string> Redacted(const Json& object, std::string_view text) {
   if (kind != "Secret" && (kind == "Pod" || !Contains(text, "\"Secret\""))) return std::nullopt;
   Redactor redactor;
   if (!redactor.Collect(object)) return std::nullopt;
-  std::string redacted;
-  JsonWriter json(redacted);
-  redactor.Write(object, json);
-  return redacted;
+  return Blanked(object, std::bind_front(&Redactor::Blanks, &redactor));
+}
+
+std::string Redaction::Apply(const Json& body) const {
+  return Blanked(body, [&](const Json& /*holder*/, const Json& parent, const Json& member) {
+    if (parent.key() == "env") return environment && member.key() == "value";
+    if (parent.key() != "annotations") return false;
+    const auto names = [&](std::string_view key) {
+      return key.ends_with('*') ? member.key().starts_with(key.substr(0, key.size() - 1)) : member.key() == key;
+    };
+    const bool copies_object = member.key() == kLastApplied || Contains(member.String(), "\"env\"");
+    return copies_object || std::ranges::any_of(annotations, names);
+  });
 }
 
 }  // namespace reckon

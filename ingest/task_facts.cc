@@ -105,6 +105,10 @@ auto PutOtherConstraints(Builder& builder, const Json& spec) {
   }
   add_if(std::ranges::any_of(spec["topologySpreadConstraints"].Items(), strict), "topologySpreadConstraints");
   add_if(UsesHostPort(spec["containers"]) || UsesHostPort(spec["initContainers"]), "hostPorts");
+  const auto is_disk = [](const Json& volume) {
+    return volume["awsElasticBlockStore"] || volume["gcePersistentDisk"] || volume["iscsi"] || volume["rbd"];
+  };
+  add_if(std::ranges::any_of(spec["volumes"].Items(), is_disk), "inlineDisks");
   add_if(!spec["resourceClaims"].Items().empty(), "resourceClaims");
   return PutVector(builder, names);
 }

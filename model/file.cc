@@ -11,6 +11,16 @@
 
 namespace reckon {
 
+namespace {
+
+void CheckWritten(bool ok) {
+  if (!ok)
+    throw Error(errno == ENOSPC ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
+                "cannot write a file ({}); check the disk", SystemReason());
+}
+
+}  // namespace
+
 ByteSource MemorySource(std::string_view bytes) {
   return [bytes](std::span<char> buffer) mutable {
     const std::size_t size = bytes.copy(buffer.data(), buffer.size());
@@ -38,12 +48,17 @@ std::size_t FileDescriptor::Read(std::span<char> buffer) const {
 void FileDescriptor::Write(std::string_view bytes) const {
   while (!bytes.empty()) {
     const ssize_t size = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
-    if (size < 0) {
-      throw Error(errno == ENOSPC ? ErrorCode::kDiskFull : ErrorCode::kUnavailable,
-                  "cannot write a file ({}); check the disk", SystemReason());
-    }
+    CheckWritten(size >= 0);
     bytes.remove_prefix(size);
   }
+}
+
+void FileDescriptor::Sync() const { CheckWritten(::fsync(descriptor_) == 0); }
+
+FileDescriptor FileDescriptor::Create(const std::string& path) {
+  FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  CheckWritten(static_cast<bool>(file));
+  return file;
 }
 
 std::string ReadFile(const std::string& path) {

@@ -29,11 +29,15 @@ class FileDescriptor {
 
   static FileDescriptor OpenToRead(const std::string& path);
 
+  // A new file that only its owner may read.
+  static FileDescriptor Create(const std::string& path);
+
   int get() const { return descriptor_; }
   explicit operator bool() const { return descriptor_ >= 0; }
   // As a ByteSource reads.
   std::size_t Read(std::span<char> buffer) const;
   void Write(std::string_view bytes) const;
+  void Sync() const;
 
  private:
   int descriptor_ = -1;

@@ -30,6 +30,12 @@ struct Message {
   Time sent_at;      // Stands for its arrival if it came through Kafka, so that every replica gives it the same time.
 };
 
+// The point up to which a log is to be trimmed.
+struct Horizon {
+  Seq seq = 0;
+  Time time;
+};
+
 // What follows from a message's body and the job-kind table.
 struct Description {
   std::string kind;   // Kind.group, or Kind in the core group.
@@ -43,6 +49,7 @@ struct Description {
   // A reservation is dropped if one that shares a guard with it was logged after the seq at which it was checked.
   std::vector<std::string> guards;
   Seq checked_at = 0;
+  Horizon trim_to;
 };
 
 struct Event {

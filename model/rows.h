@@ -64,7 +64,8 @@ struct Membership {
   std::vector<IdentityPtr> jobs;  // Owners from the nearest up, then the jobs that it names.
   IdentityPtr gang;               // Null if it names none, or one that is missing.
   std::vector<std::string> queues;
-  IdentityPtr missing_job;  // While it is active: the nearest owning job, or its goal, if that does not exist.
+  IdentityPtr
+      missing_job;  // While it is active: the first of its owning jobs, goal and AppWrapper that does not exist.
 };
 
 struct TaskRow {
@@ -174,6 +175,9 @@ enum class FindingType : std::uint8_t {
 inline constexpr auto kFindingNames = std::to_array<std::string_view>(
     {"AdmissionFailed", "MalformedObject", "MissingGroup", "OrphanedTask", "Overcommitted", "PartialGang",
      "StaleJobStatus", "StaleReservation", "TaskOfFinishedJob", "TaskOnMissingNode"});
+
+// Most findings of a healthy cluster end sooner, once a controller has caught up.
+inline constexpr std::chrono::seconds kFindingYoungFor{2};
 
 struct FindingRow {
   std::string sort_key;

@@ -43,6 +43,8 @@ std::string Quoted(std::string_view text) {
 
 std::string Lowered(std::string_view text) { return absl::AsciiStrToLower({text.data(), text.size()}); }
 
+std::string_view Unmarked(std::string_view text) { return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0); }
+
 std::string_view Trimmed(std::string_view text) {
   const absl::string_view trimmed = absl::StripAsciiWhitespace({text.data(), text.size()});
   return {trimmed.data(), trimmed.size()};
@@ -54,6 +56,16 @@ std::vector<std::string_view> Split(std::string_view text, char separator) {
     pieces.emplace_back(piece.data(), piece.size());
   }
   return pieces;
+}
+
+std::vector<std::pair<std::size_t, std::string_view>> SettingLines(std::string_view text) {
+  std::vector<std::pair<std::size_t, std::string_view>> lines;
+  for (const std::string_view untrimmed : Split(Unmarked(text), '\n')) {
+    const std::string_view line = Trimmed(untrimmed);
+    if (!line.empty() && !line.starts_with('#'))
+      lines.emplace_back(1 + std::count(text.data(), line.data(), '\n'), line);
+  }
+  return lines;
 }
 
 std::string Joined(const std::vector<std::string>& pieces, std::string_view separator) {

@@ -21,9 +21,13 @@ std::string Printable(std::string_view text);
 std::string Quoted(std::string_view text);
 
 std::string Lowered(std::string_view text);
+// Without the byte-order mark that some editors put before a file.
+std::string_view Unmarked(std::string_view text);
 std::string_view Trimmed(std::string_view text);
 // The non-empty pieces of `text`.
 std::vector<std::string_view> Split(std::string_view text, char separator);
+// The lines of a file of settings that are neither blank nor comments, trimmed, each with its number.
+std::vector<std::pair<std::size_t, std::string_view>> SettingLines(std::string_view text);
 std::string Joined(const std::vector<std::string>& pieces, std::string_view separator);
 // "1 event", "2 events".
 std::string Counted(std::uint64_t count, std::string_view noun);

@@ -24,25 +24,58 @@ need_packages() {
     apt-get install -qq -y --no-install-recommends "${missing[@]}" </dev/null >&2
 }
 
-# Builds the named targets in build/. A first argument that starts with -D goes to CMake.
+# Builds the named targets in build/, or in $build_folder. First arguments that start with -D go to CMake.
 build_targets() {
   need_packages g++ cmake ninja-build ccache pkg-config flatbuffers-compiler libabsl-dev libboost1.81-dev \
     libboost-url1.81-dev libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev liblzma-dev librocksdb-dev \
-    librdkafka-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev libzstd-dev
-  local options=()
-  if [[ $1 == -D* ]]; then
-    options=("$1")
+    librdkafka-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev libzstd-dev prometheus-cpp-dev
+  local options=() folder=${build_folder:-build}
+  while [[ $1 == -D* ]]; do
+    options+=("$1")
     shift
+  done
+  if [[ ! -f $folder/build.ninja ]] || ((${#options[@]} > 0)); then
+    cmake -S . -B "$folder" -G Ninja --log-level=WARNING "${options[@]}" >&2
   fi
-  if [[ ! -f build/build.ninja ]] || ((${#options[@]} > 0)); then
-    cmake -S . -B build -G Ninja --log-level=WARNING "${options[@]}" >&2
-  fi
-  cmake --build build --parallel "$(nproc)" --target "$@" </dev/null | { grep --line-buffered -v '^ninja: no work' || true; } >&2
+  cmake --build "$folder" --parallel "$(nproc)" --target "$@" </dev/null | { grep --line-buffered -v '^ninja: no work' || true; } >&2
 }
 
 build_with_tests() {
   need_packages libgtest-dev
   build_targets -DRECKON_TESTS=ON "$@"
+}
+
+# usage: build_sanitized NAME SANITIZERS TARGET...    Builds with clang in build-NAME/.
+build_sanitized() {
+  need_packages clang-16 libclang-rt-16-dev llvm-16
+  build_folder=build-$1 build_with_tests -DCMAKE_CXX_COMPILER=clang++-16 \
+    "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -gline-tables-only -DNDEBUG -fsanitize=$2 -fno-sanitize-recover=undefined" "${@:3}"
+}
+
+# usage: run_tests FOLDER FILTER [PYTEST_ARGUMENT...]
+run_tests() {
+  need_packages python3-pytest python3-confluent-kafka python3-flatbuffers python3-yaml python3-kubernetes \
+    python3-selenium chromium chromium-driver fonts-dejavu-core postgresql wrk curl
+  need_kubernetes
+  need_kafka
+  need_promtool
+  need_peers || echo "The Go peers could not be built." >&2
+  local status=0
+  "$1/reckon_tests" --gtest_brief=1 --gtest_filter="*$2*" || return
+  /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider tests/e2e -k "$2" "${@:3}" || status=$?
+  # pytest's 5 means that the filter matched none of its tests.
+  if ((status == 5)) && [[ $("$1/reckon_tests" --gtest_list_tests --gtest_filter="*$2*") == *"$2"* ]]; then
+    status=0
+  fi
+  return "$status"
+}
+
+# Puts promtool on the PATH. Debian has it only beside a Prometheus that would start, so that package is just unpacked.
+need_promtool() {
+  PATH=$PATH:$tools/prometheus/usr/bin
+  if command -v promtool >/dev/null || ! command -v apt-get >/dev/null; then return; fi
+  mkdir -p "$tools/prometheus"
+  (cd "$tools/prometheus" && apt-get download -qq prometheus && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb) >&2
 }
 
 # Puts a Kubernetes control plane and kubectl in K8S_BIN, unless that is set. Without micromamba it does nothing, and

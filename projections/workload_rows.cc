@@ -53,9 +53,11 @@ IdentityPtr WorkloadRows::MissingJobOf(const Vertex& task) const {
       return std::make_shared<const Identity>(Text(reference.kind()), scope, Text(reference.name()), owner->uid);
     dependent = owner;
   }
-  for (const fb::Link* link : Each(task.object->task()->links())) {
-    if (link->role() == fb::LinkRole::Goal && graph_.NamedBy(scope, link->alias()).jobs.empty())
-      return std::make_shared<const Identity>(Text(link->kind()), scope, Text(link->name()), "");
+  for (const fb::LinkRole role : {fb::LinkRole::Goal, fb::LinkRole::Member}) {
+    for (const fb::Link* link : Each(task.object->task()->links())) {
+      if (link->role() == role && graph_.NamedBy(scope, link->alias()).jobs.empty())
+        return std::make_shared<const Identity>(Text(link->kind()), scope, Text(link->name()), "");
+    }
   }
   return nullptr;
 }

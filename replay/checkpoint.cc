@@ -62,12 +62,17 @@ flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) 
 }
 
 // A part's checksum has vouched for the facts, which were verified before they were written.
-ObjectPtr Take(const stored::Object& in) {
+template <typename Stored>
+SharedFacts TakeFacts(const Stored& in, const FactsSource& facts_of) {
+  return facts_of ? facts_of(in.seq()) : SharedFacts(Bytes(in.facts()));
+}
+
+ObjectPtr Take(const stored::Object& in, const FactsSource& facts_of) {
   return std::make_shared<const Object>(
       Object{.id = std::make_shared<const Identity>(Text(in.kind()), Text(in.scope()), Text(in.name()), Text(in.uid())),
              .rank = Unpack(*in.rank()),
              .seq = in.seq(),
-             .facts = SharedFacts(Bytes(in.facts())),
+             .facts = TakeFacts(in, facts_of),
              .owner_logged_in = in.owner_logged_in() < 0 ? std::nullopt : std::optional<Epoch>(in.owner_logged_in()),
              .gone = in.gone(),
              .absent_through = UnpackVersion(in.absent_through()),
@@ -95,8 +100,8 @@ flatbuffers::Offset<stored::Remains> Put(Builder& builder, const SavedRemains& s
                                builder.CreateVectorOfStructs(traces));
 }
 
-SavedRemains Take(const stored::Remains& in) {
-  SavedRemains saved{.key = std::string(Text(in.key())), .sample = Take(*in.sample())};
+SavedRemains Take(const stored::Remains& in, const FactsSource& facts_of) {
+  SavedRemains saved{.key = std::string(Text(in.key())), .sample = Take(*in.sample(), facts_of)};
   auto& [tally, traces] = saved.remains;
   tally.tasks.counts = {.succeeded = in.succeeded(), .failed = in.failed(), .interrupted = in.interrupted()};
   for (const stored::Place* place : Each(in.places()))
@@ -156,8 +161,8 @@ auto Put(Builder& builder, const std::vector<ReservationRow>& reservations) {
   return PutVector(builder, all);
 }
 
-ReservationRow Take(const stored::Reservation& in) {
-  ReservationRow row(SharedFacts(Bytes(in.facts())), in.seq(), FromNanos(in.created_at()));
+ReservationRow Take(const stored::Reservation& in, const FactsSource& facts_of) {
+  ReservationRow row(TakeFacts(in, facts_of), in.seq(), FromNanos(in.created_at()));
   row.open.assign(Each(in.open()).begin(), Each(in.open()).end());
   return row;
 }
@@ -188,11 +193,11 @@ flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldS
                             builder.CreateVectorOfStructs(unnoticed), 0, Put(builder, state.reservations));
 }
 
-void AddPart(const stored::Part& part, FoldState& state) {
+void AddPart(const stored::Part& part, const FactsSource& facts_of, FoldState& state) {
   state.time = std::max(state.time, FromNanos(part.time()));
-  if (part.goals() != nullptr) state.goals = Take(*part.goals());
+  if (part.goals() != nullptr) state.goals = Take(*part.goals(), facts_of);
   for (const stored::Kind* kind : Each(part.kinds())) state.kinds.emplace(Text(kind->name()), Take(*kind));
-  for (const stored::Remains* remains : Each(part.remains())) state.remains.push_back(Take(*remains));
+  for (const stored::Remains* remains : Each(part.remains())) state.remains.push_back(Take(*remains, facts_of));
   for (const stored::FindingDate* date : Each(part.finding_dates()))
     state.finding_dates.emplace(Text(date->key()), FromNanos(date->since()));
   for (const stored::Watcher* watcher : Each(part.watchers())) {
@@ -202,8 +207,8 @@ void AddPart(const stored::Part& part, FoldState& state) {
     state.coverage.unnoticed.emplace_back(FromNanos(gap->from()), FromNanos(gap->to()));
   }
   for (const stored::Reservation* reservation : Each(part.reservations()))
-    state.reservations.push_back(Take(*reservation));
-  for (const stored::Object* object : Each(part.objects())) state.objects.push_back(Take(*object));
+    state.reservations.push_back(Take(*reservation, facts_of));
+  for (const stored::Object* object : Each(part.objects())) state.objects.push_back(Take(*object, facts_of));
 }
 
 }  // namespace
@@ -227,13 +232,13 @@ void WriteCheckpoint(FoldState state, CheckpointShelf shelf) {
   });
 }
 
-FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf) {
+FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of) {
   FoldState state{.seq = seq};
   shelf.Read(seq, [&](std::string_view bytes) {
     const auto* part = Verified<stored::Part>(bytes);
     if (part == nullptr)
       throw Error(ErrorCode::kDamaged, "the checkpoint at seq {} is malformed; run `reckon rebuild`", seq);
-    AddPart(*part, state);
+    AddPart(*part, facts_of, state);
   });
   return state;
 }

@@ -8,7 +8,9 @@ namespace reckon {
 
 void WriteCheckpoint(FoldState state, CheckpointShelf shelf);
 
-// Throws kDamaged.
-FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf);
+// Gives the facts of the record at a seq.
+using FactsSource = std::function<SharedFacts(Seq)>;
+// `facts_of`, if set, stands in for the facts that were saved. Throws kDamaged.
+FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of = nullptr);
 
 }  // namespace reckon

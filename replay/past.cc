@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/error.h"
+#include "replay/base.h"
 #include "replay/checkpoint.h"
 
 namespace reckon {
@@ -30,22 +31,34 @@ void Advance(Fold& fold, const Log& log, Seq to) {
 
 std::unique_ptr<Fold> FoldAtCheckpoint(Log& log, Seq seq) {
   CheckpointShelf shelf = log.checkpoints();
-  while ((seq = shelf.LatestUpTo(seq)) != 0) {
-    try {
-      return std::make_unique<Fold>(ReadCheckpoint(seq, shelf));
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kDamaged) throw;
-      spdlog::warn("dropping the checkpoint at seq {}, and folding the log instead: {}", seq, error.what());
-      shelf.Erase(seq);
-    }
+  const Seq latest = shelf.LatestUpTo(seq);
+  if (latest <= log.base()) return std::make_unique<Fold>(BaseOf(log));
+  try {
+    return std::make_unique<Fold>(ReadCheckpoint(latest, shelf));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDamaged) throw;
+    spdlog::warn("making the checkpoint at seq {} again: {}", latest, error.what());
   }
-  return std::make_unique<Fold>();
+  shelf.Erase(latest);
+  std::unique_ptr<Fold> fold = FoldAt(log, latest);
+  WriteCheckpoint(fold->Save(), shelf);
+  return fold;
 }
 
 std::unique_ptr<Fold> FoldAt(Log& log, Seq seq) {
-  auto fold = FoldAtCheckpoint(log, seq);
-  Advance(*fold, log, seq);
-  return fold;
+  while (true) {
+    const Seq base = log.base();
+    log.RequireRetained(seq);
+    try {
+      std::unique_ptr<Fold> fold = FoldAtCheckpoint(log, seq);
+      log.RequireRetained(seq);
+      Advance(*fold, log, seq);
+      return fold;
+    } catch (const Error&) {
+      // A trim may have taken what this started from.
+      if (log.base() == base) throw;
+    }
+  }
 }
 
 std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forgotten, const Log& log) {

@@ -17,7 +17,7 @@ void CheckFacts(const Record& record);
 // Applies the records after the fold's seq, up to `to`. Throws kDamaged.
 void Advance(Fold& fold, const Log& log, Seq to);
 
-// The fold at the last checkpoint up to `seq` that can be read, or an empty one. Those that cannot are dropped.
+// The fold at the last checkpoint up to `seq`, or at the log's base. A damaged checkpoint is made again.
 std::unique_ptr<Fold> FoldAtCheckpoint(Log& log, Seq seq);
 std::unique_ptr<Fold> FoldAt(Log& log, Seq seq);
 

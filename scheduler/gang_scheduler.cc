@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <set>
+
 #include "model/json_writer.h"
 #include "model/pause.h"
 #include "model/text.h"
@@ -13,6 +15,9 @@ namespace {
 constexpr auto kReleaseAfter = 2 * kBindTimeout + std::chrono::seconds(2);
 constexpr std::chrono::seconds kRefusalLasts{30};
 constexpr std::chrono::seconds kBindAgainAfter{5};
+constexpr std::chrono::seconds kRetryAfter{1};
+// After so many failures of one pod's binding, it counts as refused.
+constexpr int kFailuresMax = 4;
 constexpr std::chrono::seconds kTellAgainAfter{5};
 constexpr std::chrono::milliseconds kIdlePause{250};
 // These bound how long bindings wait behind other work.
@@ -58,7 +63,9 @@ void GangScheduler::Step(const std::stop_token& stop) {
 
 void GangScheduler::ForgetWhatIsOver() {
   const auto now = Clock::now();
-  std::erase_if(hindered_since_, [&](const auto& entry) { return !mirror_.reservations.contains(entry.first); });
+  const auto has_ended = [&](const auto& entry) { return !mirror_.reservations.contains(entry.first); };
+  std::erase_if(hindered_since_, has_ended);
+  std::erase_if(setbacks_, has_ended);
   std::erase_if(bound_, [&](const auto& entry) { return entry.second < now; });
   plan_is_due_ |= std::erase_if(told_, [&](const auto& entry) { return entry.second < now; }) > 0;
   plan_is_due_ |= std::erase_if(refused_, [&](const auto& entry) { return entry.second.first < now; }) > 0;
@@ -104,7 +111,8 @@ std::string GangScheduler::Hindrance(const ReservationInfo& reservation, Fit& fi
   }
   for (const auto& [job, count] : joining) {
     // Once some are bound, the rest follow, and a lost member's successor joins them later.
-    if (job != nullptr && job->bound == 0 && job->seated + count < job->min_member) return "its gang has lost a member";
+    if (job != nullptr && job->placed == 0 && job->seated + count < job->min_member)
+      return "its gang has lost a member";
   }
   return {};
 }
@@ -117,11 +125,12 @@ void GangScheduler::GiveUp(const std::string& id, const std::string& hindrance) 
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound) throw;
   }
-  hindered_since_.erase(id);
+  hindered_since_[id] = Clock::now();
 }
 
 // It stops when the mirror grows old, so that it never binds into a reservation that has been released.
 bool GangScheduler::BindAll(const std::string& id, const std::stop_token& stop) {
+  if (setbacks_.contains(id) && Clock::now() < setbacks_.at(id).retry_at) return false;
   bool moved = false;
   for (const auto& [uid, node] : mirror_.reservations.at(id).placements) {
     const TaskInfo* task = FindRow(mirror_.tasks, uid);
@@ -131,9 +140,12 @@ bool GangScheduler::BindAll(const std::string& id, const std::stop_token& stop) 
       BindPod(kube_, task->pod, node);
       spdlog::info("bound {} to {}", task->pod.ToString(), Printable(node));
     } catch (const KubeError& error) {
-      if (!IsOvertaken(error) && !IsRefusal(error)) throw;
-      if (IsRefusal(error)) {
-        refused_[uid] = {Clock::now() + kRefusalLasts, error.what()};
+      if (!IsOvertaken(error)) {
+        spdlog::warn("{} was not bound: {}", task->pod.ToString(), error.what());
+        Setback& setback = setbacks_[id];
+        setback = {setback.count + 1, Clock::now() + kRetryAfter};
+        if (IsRefusal(error) || setback.count >= kFailuresMax)
+          refused_[uid] = {Clock::now() + kRefusalLasts, error.what()};
         break;
       }
     }
@@ -146,8 +158,14 @@ bool GangScheduler::BindAll(const std::string& id, const std::stop_token& stop) 
 void GangScheduler::Plan() {
   notices_.clear();
   Fit fit(mirror_);
+  // Such a gang is planned again as a whole, once its reservation has been released.
+  std::set<const JobInfo*> hindered;
+  for (const auto& [uid, task] : mirror_.tasks) {
+    if (hindered_since_.contains(task.reservation)) hindered.insert(GangJobOf(mirror_, task));
+  }
   std::size_t placements = 0;
   for (const Gang& gang : WaitingGangs(mirror_, [&](const TaskInfo& task) { return task.scheduler_name == name_; })) {
+    if (gang.job != nullptr && hindered.contains(gang.job)) continue;
     const auto refusal =
         std::ranges::find_if(gang.members, [&](const TaskInfo* task) { return refused_.contains(task->pod.uid); });
     Decision decision;
@@ -182,8 +200,8 @@ bool GangScheduler::Rehearse(const Decision& decision) {
     try {
       BindPod(kube_, task->pod, node, true);
     } catch (const KubeError& error) {
-      if (!IsOvertaken(error) && !IsRefusal(error)) throw;
-      if (IsRefusal(error)) refused_[task->pod.uid] = {Clock::now() + kRefusalLasts, error.what()};
+      if (!IsOvertaken(error))
+        refused_[task->pod.uid] = {Clock::now() + (IsRefusal(error) ? kRefusalLasts : kBindAgainAfter), error.what()};
       return false;
     }
   }

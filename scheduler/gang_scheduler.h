@@ -25,6 +25,10 @@ class GangScheduler {
 
  private:
   using Clock = std::chrono::steady_clock;
+  struct Setback {
+    int count = 0;
+    Clock::time_point retry_at;
+  };
   struct Notice {
     PodName pod;
     std::string reason;
@@ -53,7 +57,9 @@ class GangScheduler {
   std::optional<bool> was_current_;
   Seq awaited_seq_ = 0;  // The mirror lacks what this instance has reserved until it gets here.
   std::string awaited_log_;
-  std::map<std::string, Clock::time_point> hindered_since_;  // By reservation.
+  // These two are by reservation.
+  std::map<std::string, Clock::time_point> hindered_since_;
+  std::map<std::string, Setback> setbacks_;
   // These three are by task, and each entry lasts until its time.
   std::map<std::string, Clock::time_point> bound_;
   std::map<std::string, Clock::time_point> told_;

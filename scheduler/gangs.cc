@@ -36,7 +36,7 @@ std::string JobObstacle(const Mirror& mirror, const TaskInfo& task) {
     if (job->phase == "Succeeded" || job->phase == "Failed") return about("has " + Lowered(job->phase));
     if (job->phase == "Suspended") return about("is suspended");
     // A new pod makes a finished AppWrapper look unfinished. It is told by having begun after the old ones' end.
-    if (job->members_succeeded_at != Time{} && job->members_succeeded_at <= started && job->bound == 0)
+    if (job->members_succeeded_at != Time{} && job->members_succeeded_at <= started && job->placed == 0)
       return about("has already run to its end");
     started = std::min(started, job->created_at);
   }
@@ -74,7 +74,7 @@ std::vector<Gang> WaitingGangs(const Mirror& mirror, const std::function<bool(co
     if (!gang.members.empty()) gangs.push_back(std::move(gang));
   }
   std::ranges::sort(gangs, {}, [](const Gang& gang) {
-    const bool broken = gang.job != nullptr && gang.job->bound > 0 && gang.open_seats > 0;
+    const bool broken = gang.job != nullptr && gang.job->placed > 0 && gang.open_seats > 0;
     const PodName& first = gang.members.front()->pod;
     return std::tuple(!broken, -Int128{gang.priority}, gang.created_at, std::tie(first.scope, first.name));
   });

@@ -71,7 +71,7 @@ JobInfo::JobInfo(const Json& row)
       members_succeeded_at(row["membersSucceededAt"].Timestamp()),
       min_member(row["minMember"].Int().value_or(0)),
       seated(row["seated"].Int().value_or(0)),
-      bound(row["tasks"]["bound"].Int().value_or(0)) {
+      placed(seated - row["tasks"]["succeeded"].Int().value_or(0)) {
   for (const Json& role : row["minTaskMember"].Members())
     open_seats_by_role.emplace(role.key(), role.Int().value_or(0) - row["seatedByRole"][role.key()].Int().value_or(0));
 }

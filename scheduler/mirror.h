@@ -78,7 +78,7 @@ struct JobInfo {
   Time members_succeeded_at;
   std::int64_t min_member;
   std::int64_t seated;
-  std::int64_t bound;
+  std::int64_t placed;  // Bound, and not terminating.
   std::map<std::string, std::int64_t> open_seats_by_role;
 };
 

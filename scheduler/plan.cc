@@ -23,20 +23,6 @@ auto Size(const Candidate& candidate) {
   return std::tuple(extended, requests["cpu"], requests["memory"]);
 }
 
-// Why the gang cannot be whole even with all the room in the world. Empty if it can.
-std::string Shortfall(const Gang& gang, const std::vector<Candidate>& candidates) {
-  if (std::ssize(candidates) < gang.open_seats)
-    return fmt::format("needs {} at once, and has {} that can be placed", Counted(gang.open_seats, "pod"),
-                       candidates.size());
-  for (const auto& [role, seats] : gang.open_seats_by_role) {
-    const auto count = std::ranges::count(
-        candidates, role, [](const Candidate& candidate) -> const std::string& { return candidate.task->role; });
-    if (count < seats)
-      return fmt::format("needs {} of the role {}, and has {} that can be placed", Counted(seats, "pod"), role, count);
-  }
-  return {};
-}
-
 // Each role's own minimum is seated first, so that other members cannot take its room.
 bool Seat(const Gang& gang, std::vector<Candidate>& candidates, Fit& fit) {
   std::map<std::string, std::int64_t> by_role = gang.open_seats_by_role;
@@ -76,6 +62,17 @@ std::string AboutGang(const Gang& gang, const std::string& trouble) {
 
 }  // namespace
 
+std::string Shortfall(const Gang& gang, const std::vector<const TaskInfo*>& members) {
+  if (std::ssize(members) < gang.open_seats)
+    return fmt::format("needs {} at once, and has {} that can be placed", Counted(gang.open_seats, "pod"),
+                       members.size());
+  for (const auto& [role, seats] : gang.open_seats_by_role) {
+    if (const auto count = std::ranges::count(members, role, &TaskInfo::role); count < seats)
+      return fmt::format("needs {} of the role {}, and has {} that can be placed", Counted(seats, "pod"), role, count);
+  }
+  return {};
+}
+
 std::string DescribeNeed(std::int64_t count, const TaskInfo& sample) {
   Resources requests = sample.requests;
   requests.Add("pods", -1);
@@ -96,7 +93,9 @@ Decision PlaceGang(const Mirror& mirror, const Gang& gang, Fit& fit) {
   }
   if (candidates.empty()) return decision;
 
-  std::string reason = Shortfall(gang, candidates);
+  std::vector<const TaskInfo*> placeable(candidates.size());
+  std::ranges::transform(candidates, placeable.begin(), &Candidate::task);
+  std::string reason = Shortfall(gang, placeable);
   if (!reason.empty()) {
     reason = AboutGang(gang, reason);
     if (!decision.waiting.empty())

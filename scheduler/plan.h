@@ -27,6 +27,9 @@ struct Decision {
 // Takes the room of what it places out of `fit`.
 Decision PlaceGang(const Mirror& mirror, const Gang& gang, Fit& fit);
 
+// Why these members cannot make the gang whole, however much room there is. Empty if they can.
+std::string Shortfall(const Gang& gang, const std::vector<const TaskInfo*>& members);
+
 // "4 x (2 cpu, 8 nvidia.com/gpu)"
 std::string DescribeNeed(std::int64_t count, const TaskInfo& sample);
 

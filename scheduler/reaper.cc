@@ -21,7 +21,7 @@ class Inquest {
     if (metadata["deletionTimestamp"]) return "it is being deleted already";
     if (pod["status"]["phase"].String() == "Succeeded" || pod["status"]["phase"].String() == "Failed")
       return "it has ended";
-    return job.uid.empty() ? AskAboutGoal(metadata, job) : AskAboutOwner(metadata, job);
+    return job.kind == KindName(waggle::kGoalKind) ? AskAboutGoal(metadata, job) : AskAboutOwner(metadata, job);
   }
 
  private:

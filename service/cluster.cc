@@ -27,6 +27,10 @@ class Cluster::Sink final : public ResumableSink {
 
   void Add(Event event) override { Advance(std::move(event), {}); }
   void Advance(std::optional<Event> event, Position position) override {
+    if (event && !cluster_.redaction_.empty() && IsObject(event->message.type)) {
+      event->message.body = cluster_.redaction_.Apply(parser_.Parse(event->message.body));
+      event->description = describer_.Describe(event->message);
+    }
     progress_->Begin();
     try {
       cluster_.Submit({std::move(event), described_with_, std::move(position), progress_});
@@ -41,12 +45,15 @@ class Cluster::Sink final : public ResumableSink {
  private:
   Cluster& cluster_;
   JobKindsPtr described_with_;
+  JsonParser parser_;
+  Describer describer_{described_with_};
   std::shared_ptr<Progress> progress_ = std::make_shared<Progress>();
 };
 
 Cluster::Cluster(const std::string& name, const std::filesystem::path& directory, const Options& options)
-    : log_(directory),
+    : log_(directory, options.env),
       replays_(options.replays),
+      redaction_(options.redaction),
       copies_topic_(!PositionOf(kTopicPosition).empty()),
       queue_(kQueueBytes) {
   if (options.kafka && !copies_topic_ && log_.last_seq() > 0) {
@@ -115,9 +122,12 @@ void Cluster::RunWriter() {
 void Cluster::Commit(std::vector<Entry>& batch) {
   try {
     const std::lock_guard lock(writer_mutex_);
+    const auto began = std::chrono::steady_clock::now();
     Write(batch);
+    stats_.seconds.Observe(std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
   } catch (const std::exception&) {
     for (const Entry& entry : batch) {
+      if (entry.event) ++stats_.failed;
       if (entry.progress) entry.progress->Fail(std::current_exception());
     }
     throw;
@@ -143,6 +153,8 @@ void Cluster::Write(std::vector<Entry>& batch) {
   const std::vector<Placement> placements = log_.Append(events, Now(), positions);
   bool table_logged = false;
   for (const auto& [record, late] : placements) {
+    ++(record ? stats_.accepted : stats_.duplicates);
+    if (late) ++stats_.late;
     if (!record) continue;
     follower_->Apply(*record);
     table_logged |= record->type == MessageType::JobKinds;
@@ -207,6 +219,7 @@ Seq Cluster::Resolve(const Point& point) const {
     return log_.SeqAt(*time);
   }
   const Seq seq = std::get<Seq>(point);
+  log_.RequireRetained(seq);
   if (seq <= live->seq) return seq;
   throw Error(ErrorCode::kBeyondEnd, "seq {} is beyond the log, which ends at {}; ask for an earlier one", seq,
               live->seq);

@@ -10,6 +10,7 @@
 
 #include "client/pod_actions.h"
 #include "ingest/describe.h"
+#include "ingest/redact.h"
 #include "ingest/watch/watched_log.h"
 #include "model/event_sink.h"
 #include "model/point.h"
@@ -17,8 +18,10 @@
 #include "replay/past.h"
 #include "service/batch_queue.h"
 #include "service/entry.h"
+#include "service/feed_rounds.h"
 #include "service/kafka/replica.h"
 #include "service/replay_limit.h"
+#include "service/write_stats.h"
 #include "store/log.h"
 
 namespace reckon {
@@ -30,6 +33,8 @@ class Cluster final : public WatchedLog {
     JobKindsPtr job_kinds;               // Unless null, it becomes the table for all of history.
     std::optional<KafkaSettings> kafka;  // If set, the log is a replica of a topic.
     std::shared_ptr<ReplayLimit> replays = std::make_shared<ReplayLimit>();
+    Redaction redaction;
+    rocksdb::Env* env = nullptr;  // Stands in for the file system, unless it is null.
   };
 
   // Opens or creates the log and catches up with it.
@@ -49,7 +54,7 @@ class Cluster final : public WatchedLog {
   ViewsPtr Live() const override;
   // The live views once they have reached `seq`, or as they are after `patience`.
   ViewsPtr Await(Seq seq, Duration patience) const;
-  // Throws kBeyondEnd.
+  // Throws kBeyondEnd and kGone.
   Seq Resolve(const Point& point) const;
   ViewsPtr At(Seq seq);
   // Keeps `views` at hand for At(), as the next page of an answer will need.
@@ -75,6 +80,12 @@ class Cluster final : public WatchedLog {
   Log& log() { return log_; }
   // Reservations that have been overtaken take turns by this.
   std::mutex& reserving() { return reserving_; }
+  // Trims, backups and verifications take turns by this. Take it before HoldDerived().
+  std::mutex& maintenance() { return maintenance_; }
+  // Null unless the log is a replica's.
+  Replica* replica() { return replica_.get(); }
+  FeedRounds& feed() { return feed_; }
+  const WriteStats& stats() const { return stats_; }
   // Null unless this server watches the cluster. Set it before serving.
   std::unique_ptr<Binder> binder;
 
@@ -99,6 +110,10 @@ class Cluster final : public WatchedLog {
   std::string log_id_ = log_.id();
   JobKindsPtr kinds_ = JobKinds::BuiltIn();  // Changes only with `writer_mutex_` held too.
 
+  const Redaction redaction_;
+  WriteStats stats_;
+  FeedRounds feed_;
+  std::mutex maintenance_;
   std::mutex reserving_;
   std::mutex writer_mutex_;
   std::unique_ptr<Follower> follower_;  // Null after a rebuild has failed.

@@ -27,6 +27,7 @@ class Clusters {
   Cluster& Get(const std::string& name);
   Cluster& GetOrCreate(const std::string& name);
   std::vector<std::string> Names() const;
+  std::filesystem::path scratch_path() const { return directory_.ScratchPath(); }
   // False until Kafka, if there is one, has said which topics it has.
   bool complete() const { return complete_; }
 

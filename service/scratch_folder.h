@@ -13,9 +13,11 @@ namespace reckon {
 // Removed, with all that is in it, when this is destroyed.
 class ScratchFolder {
  public:
-  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "reckon-XXXXXX") {
+  explicit ScratchFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path())
+      : path_(parent / "reckon-XXXXXX") {
     if (::mkdtemp(path_.data()) == nullptr) {
-      throw Error(ErrorCode::kUnavailable, "cannot make a temporary folder ({}); set TMPDIR", SystemReason());
+      throw Error(ErrorCode::kUnavailable, "cannot make a folder in {} ({}); check it, or set TMPDIR", parent.string(),
+                  SystemReason());
     }
   }
   ScratchFolder(const ScratchFolder&) = delete;

@@ -8,16 +8,19 @@
 namespace reckon {
 namespace {
 
-// A failure is logged once, and the chore is tried again.
+// A failure is logged once, and the chore is tried again after a longer pause.
 std::jthread Repeat(Clusters& clusters, Duration every, std::function<void(Cluster&)> chore) {
   return std::jthread([&clusters, every, chore = std::move(chore)](const std::stop_token& stop) {
     std::map<std::string, std::string> last_failure;
+    std::map<std::string, Time> retry_at;
     while (Pause(every, stop)) {
       for (const std::string& name : clusters.Names()) {
+        if (!last_failure[name].empty() && Now() < retry_at[name]) continue;
         try {
           chore(clusters.Get(name));
           last_failure.erase(name);
         } catch (const std::exception& error) {
+          retry_at[name] = Now() + 20 * every;
           if (std::exchange(last_failure[name], error.what()) != error.what())
             spdlog::warn("upkeep of {}: {}", name, error.what());
         }
@@ -28,8 +31,10 @@ std::jthread Repeat(Clusters& clusters, Duration every, std::function<void(Clust
 
 }  // namespace
 
-Upkeep::Upkeep(Clusters& clusters)
+Upkeep::Upkeep(Clusters& clusters, const Retention& retention)
     : reservations_(Repeat(clusters, std::chrono::milliseconds(250),
-                           [](Cluster& cluster) { ReviewReservations(cluster, Now()); })) {}
+                           [](Cluster& cluster) { ReviewReservations(cluster, Now()); })),
+      trims_(Repeat(clusters, std::chrono::seconds(1),
+                    [retention](Cluster& cluster) { ReviewRetention(cluster, retention, Now()); })) {}
 
 }  // namespace reckon

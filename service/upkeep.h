@@ -4,16 +4,18 @@
 #include <thread>
 
 #include "service/clusters.h"
+#include "service/retention.h"
 
 namespace reckon {
 
-// Releases expired reservations, for as long as it lives.
+// Releases expired reservations and trims the logs, for as long as it lives.
 class Upkeep {
  public:
-  explicit Upkeep(Clusters& clusters);
+  Upkeep(Clusters& clusters, const Retention& retention);
 
  private:
   std::jthread reservations_;
+  std::jthread trims_;
 };
 
 }  // namespace reckon

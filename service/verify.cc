@@ -1,6 +1,7 @@
 #include "service/verify.h"
 
 #include "model/error.h"
+#include "replay/base.h"
 #include "replay/checkpoint.h"
 
 namespace reckon {
@@ -10,14 +11,18 @@ constexpr std::size_t kProblemsMax = 20;
 
 class Verifier {
  public:
-  explicit Verifier(Cluster& cluster) : log_(cluster.log()), describer_(cluster.job_kinds()), bodies_(log_.Bodies()) {}
+  explicit Verifier(Cluster& cluster)
+      : log_(cluster.log()), describer_(cluster.job_kinds()), bodies_(log_.Bodies()), fold_(BaseOf(log_)) {}
 
   Verification Run(const Views& live) {
     std::vector<Seq> checkpoints;
-    for (Seq seq = live.seq; (seq = log_.checkpoints().LatestUpTo(seq)) != 0; --seq) checkpoints.push_back(seq);
+    for (Seq seq = live.seq; (seq = log_.checkpoints().LatestUpTo(seq)) > log_.base(); --seq)
+      checkpoints.push_back(seq);
     result_ = {.seq = live.seq, .checkpoints = checkpoints.size()};
     try {
-      log_.Scan(0, live.seq, [&](const Record& record) {
+      log_.VerifyFiles();
+      log_.ScanKept([&](const Record& record) { bodies_.Read(record.seq); });
+      log_.Scan(log_.base(), live.seq, [&](const Record& record) {
         CheckRecord(record);
         if (!checkpoints.empty() && checkpoints.back() == record.seq) {
           CheckCheckpoint(record.seq);
@@ -41,8 +46,8 @@ class Verifier {
                              fresh.resource_version == record.version.resource_version &&
                              (!IsObject(record.type) || fresh.uid == record.uid);
     if (!same_object || record.time < std::exchange(time_, record.time)) {
-      throw Error(ErrorCode::kDamaged, "record {} does not match its body or its place; restore the store from a copy",
-                  record.seq);
+      throw Error(ErrorCode::kDamaged,
+                  "record {} does not match its body or its place; restore the store from a backup", record.seq);
     }
     if (fresh.facts != record.facts)
       NoteDerived(fmt::format("the facts of record {} differ from its body", record.seq));
@@ -75,6 +80,7 @@ class Verifier {
 }  // namespace
 
 Verification Verify(Cluster& cluster) {
+  const std::lock_guard alone(cluster.maintenance());
   const auto replay = cluster.BeginReplay();
   return Verifier(cluster).Run(*cluster.Live());
 }

@@ -17,7 +17,7 @@ constexpr std::size_t kBodyBytesMax = std::size_t{1} << 30;
 std::string Checksum(std::string_view body) { return Fixed(StableHash(body)).substr(0, kChecksumBytes); }
 
 [[noreturn]] void ThrowDamaged(Seq seq) {
-  throw Error(ErrorCode::kDamaged, "the body of record {} is missing or damaged; restore the store from a copy", seq);
+  throw Error(ErrorCode::kDamaged, "the body of record {} is missing or damaged; restore the store from a backup", seq);
 }
 
 }  // namespace
@@ -72,7 +72,20 @@ void BodyWriter::Encode(Seq seq, std::string_view body, const Base* base) {
   }
 }
 
-BodyReader::BodyReader(const Database& database) : database_(database), recent_(kReadCacheBytes) {}
+std::optional<std::string> StoredBody(const Database& database, Seq seq) {
+  std::optional<std::string> stored = database.Get(Column::kBodies, Fixed(seq));
+  if (!stored) stored = database.Get(Column::kKept, KeptKey(Kept::kBody, seq));
+  return stored;
+}
+
+Seq BaseOfBody(Seq seq, std::string_view stored) {
+  const auto distance = TakeVarint(stored);
+  if (!distance || *distance >= seq) ThrowDamaged(seq);
+  return *distance == 0 ? 0 : seq - *distance;
+}
+
+BodyReader::BodyReader(const Database& database, const std::atomic<Seq>& log_base)
+    : database_(database), log_base_(log_base), recent_(kReadCacheBytes) {}
 
 const std::string& BodyReader::Read(Seq seq) {
   recent_.Shrink();
@@ -82,7 +95,9 @@ const std::string& BodyReader::Read(Seq seq) {
 const std::string& BodyReader::Decode(Seq seq, int chain_length) {
   const std::string key = Fixed(seq);
   if (const std::string* known = recent_.Find(key)) return *known;
-  const std::string stored = database_.Get(Column::kBodies, key).value_or("");
+  const std::string stored = StoredBody(database_, seq).value_or("");
+  if (stored.empty() && seq <= log_base_)
+    throw Error(ErrorCode::kGone, "record {} has been trimmed meanwhile; ask for a later point", seq);
   std::string_view rest = stored;
   const auto distance = TakeVarint(rest);
   if (!distance || *distance >= seq || rest.size() < kChecksumBytes || chain_length > kChainLengthMax)

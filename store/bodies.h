@@ -3,6 +3,7 @@
 //   body = varint(seqs back to its base, or 0) checksum(4 bytes) (delta | the bytes themselves)
 #pragma once
 
+#include <atomic>
 #include <string>
 
 #include "model/message.h"
@@ -40,18 +41,25 @@ class BodyWriter {
   std::string encoded_;
 };
 
+// As it is coded, wherever it is kept.
+std::optional<std::string> StoredBody(const Database& database, Seq seq);
+// The seq of the body that it is coded against, or 0. Throws kDamaged.
+Seq BaseOfBody(Seq seq, std::string_view stored);
+
 // Remembers recent bodies, so reading in order decodes each once. One thread only.
 class BodyReader {
  public:
-  explicit BodyReader(const Database& database);
+  // `log_base` tells a body that was trimmed from one that is missing.
+  BodyReader(const Database& database, const std::atomic<Seq>& log_base);
 
-  // The result lasts until the next call. Throws kDamaged.
+  // The result lasts until the next call. Throws kDamaged and kGone.
   const std::string& Read(Seq seq);
 
  private:
   const std::string& Decode(Seq seq, int chain_length);
 
   const Database& database_;
+  const std::atomic<Seq>& log_base_;
   LruCache<std::string> recent_;
 };
 

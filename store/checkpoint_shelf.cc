@@ -29,9 +29,9 @@ void CheckpointShelf::Put(Seq seq, const std::function<void(const PartSink&)>& w
     frame.resize(ZSTD_compressBound(part.size()));
     const std::size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), part.data(), part.size());
     if (ZSTD_isError(size) != 0) throw Error(ErrorCode::kInternal, "zstd failed: {}", ZSTD_getErrorName(size));
-    batch.Put(Column::kCheckpoints, PartKey(seq, parts++), {frame.data(), size});
+    batch.Put(column_, PartKey(seq, parts++), {frame.data(), size});
   });
-  batch.Put(Column::kCheckpoints, Fixed(seq), Fixed(parts));
+  batch.Put(column_, Fixed(seq), Fixed(parts));
   batch.Commit();
 }
 
@@ -39,7 +39,7 @@ void CheckpointShelf::Read(Seq seq, const PartSink& sink) const {
   const auto damaged = [seq] {
     return Error(ErrorCode::kDamaged, "the checkpoint at seq {} is damaged; run `reckon rebuild`", seq);
   };
-  Database::Cursor cursor(database_, Column::kCheckpoints);
+  Database::Cursor cursor(database_, column_);
   if (!cursor.SeekAtOrAfter(Fixed(seq)) || cursor.key() != Fixed(seq)) throw damaged();
   const std::uint64_t parts = GetFixed(cursor.value());
   std::string part;
@@ -56,12 +56,12 @@ void CheckpointShelf::Read(Seq seq, const PartSink& sink) const {
 
 void CheckpointShelf::Erase(Seq seq) {
   Database::Batch batch(database_);
-  batch.EraseRange(Column::kCheckpoints, Fixed(seq), Fixed(seq + 1));
+  batch.EraseRange(column_, Fixed(seq), Fixed(seq + 1));
   batch.Commit();
 }
 
 Seq CheckpointShelf::LatestUpTo(Seq seq) const {
-  Database::Cursor cursor(database_, Column::kCheckpoints);
+  Database::Cursor cursor(database_, column_);
   while (seq > 0 && cursor.SeekAtOrBefore(Fixed(seq))) {
     const Seq found = GetFixed(cursor.key());
     if (cursor.key() == Fixed(found)) return found;

@@ -19,7 +19,7 @@ class CheckpointShelf {
  public:
   using PartSink = std::function<void(std::string_view part)>;
 
-  explicit CheckpointShelf(Database& database) : database_(database) {}
+  CheckpointShelf(Database& database, Column column) : database_(database), column_(column) {}
 
   // Stores the parts that `write` hands to its sink.
   void Put(Seq seq, const std::function<void(const PartSink&)>& write);
@@ -32,6 +32,7 @@ class CheckpointShelf {
 
  private:
   Database& database_;
+  Column column_;
 };
 
 }  // namespace reckon

@@ -25,6 +25,10 @@ inline std::uint64_t GetFixed(std::string_view bytes) {
   return value;
 }
 
+// What a trim has kept of the records before the log's start.
+enum class Kept : char { kBody = 'b', kRecord = 'r' };
+inline std::string KeptKey(Kept part, std::uint64_t seq) { return static_cast<char>(part) + Fixed(seq); }
+
 inline void PutVarint(std::uint64_t value, std::string& out) {
   for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
   out += static_cast<char>(value);

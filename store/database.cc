@@ -1,19 +1,27 @@
 #include "store/database.h"
 
 #include <rocksdb/cache.h>
+#include <rocksdb/compaction_filter.h>
+#include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
 #include <rocksdb/write_batch.h>
 #include <spdlog/spdlog.h>
 
 #include <array>
+#include <atomic>
+#include <mutex>
 
 #include "model/error.h"
 
 namespace reckon {
 namespace {
 
+// Keys start with a letter or with the high byte of a seq.
+constexpr std::string_view kAfterEveryKey = "\xff";
 constexpr std::size_t kKiB = 1024;
 constexpr std::size_t kMiB = 1024 * kKiB;
 
@@ -24,10 +32,11 @@ void Check(const rocksdb::Status& status, const std::filesystem::path& directory
                 directory.string());
   }
   if (status.IsCorruption()) {
-    throw Error(ErrorCode::kDamaged, "the log in {} is damaged ({}); restore it from a copy", directory.string(),
-                status.ToString());
+    throw Error(ErrorCode::kDamaged, "the log in {} is damaged ({}); try `reckon rebuild`, or restore a backup",
+                directory.string(), status.ToString());
   }
-  throw Error(ErrorCode::kUnavailable, "cannot use the log in {} ({}); check the disk and its permissions",
+  throw Error(ErrorCode::kUnavailable,
+              "cannot use the log in {} ({}); check the disk and its permissions, and start reckon again",
               directory.string(), status.ToString());
 }
 
@@ -58,6 +67,8 @@ constexpr auto kLayouts = std::to_array<Layout>({
     {"bodies", 256 * kKiB, 3, false},
     {"index", 16 * kKiB, 1, true},
     {"checkpoints", 4 * kKiB, 0, false},
+    {"kept", 64 * kKiB, 3, false},
+    {"base", 4 * kKiB, 0, false},
 });
 
 rocksdb::ColumnFamilyDescriptor Describe(const Layout& layout) {
@@ -84,8 +95,61 @@ rocksdb::ColumnFamilyDescriptor Describe(const Layout& layout) {
 
 }  // namespace
 
-Database::Database(std::filesystem::path directory) : directory_(std::move(directory)) {
+class Database::Sweeper final : public rocksdb::CompactionFilterFactory {
+ public:
+  const char* Name() const override { return "reckon.Sweeper"; }
+
+  std::unique_ptr<rocksdb::CompactionFilter> CreateCompactionFilter(
+      const rocksdb::CompactionFilter::Context& context) override {
+    const std::lock_guard lock(mutex_);
+    return context.is_manual_compaction && unwanted_ ? std::make_unique<Sieve>(unwanted_) : nullptr;
+  }
+
+  void Set(Unwanted unwanted) {
+    const std::lock_guard lock(mutex_);
+    unwanted_ = std::move(unwanted);
+  }
+
+ private:
+  class Sieve final : public rocksdb::CompactionFilter {
+   public:
+    explicit Sieve(Unwanted unwanted) : unwanted_(std::move(unwanted)) {}
+    const char* Name() const override { return "reckon.Sieve"; }
+    bool Filter(int /*level*/, const rocksdb::Slice& key, const rocksdb::Slice& value, std::string* /*new_value*/,
+                bool* /*changed*/) const override {
+      return unwanted_(key.ToStringView(), value.ToStringView());
+    }
+
+   private:
+    Unwanted unwanted_;
+  };
+
+  std::mutex mutex_;
+  Unwanted unwanted_;
+};
+
+// RocksDB's own recovery waits for more room than a small disk has.
+class Database::ErrorWatch final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* automatic) override {
+    *automatic = false;
+  }
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* /*error*/) override {
+    stopped = true;
+  }
+
+  std::atomic<bool> stopped = false;
+  std::mutex resuming;
+};
+
+Database::Database(std::filesystem::path directory, rocksdb::Env* env)
+    : directory_(std::move(directory)), sweeper_(std::make_shared<Sweeper>()), errors_(std::make_shared<ErrorWatch>()) {
   rocksdb::DBOptions options;
+  if (env != nullptr) options.env = env;
+  options.listeners = {errors_};
+  // Without this, a write-ahead log that is missing or cut short passes for one that ended there.
+  options.track_and_verify_wals_in_manifest = true;
   options.create_if_missing = true;
   options.create_missing_column_families = true;
   options.info_log = std::make_shared<ErrorLogger>();
@@ -99,6 +163,7 @@ Database::Database(std::filesystem::path directory) : directory_(std::move(direc
   options.stats_persist_period_sec = 0;
   std::vector<rocksdb::ColumnFamilyDescriptor> columns;
   std::ranges::transform(kLayouts, std::back_inserter(columns), Describe);
+  for (rocksdb::ColumnFamilyDescriptor& column : columns) column.options.compaction_filter_factory = sweeper_;
   rocksdb::DB* db = nullptr;
   Check(rocksdb::DB::Open(options, directory_, columns, &handles_, &db), directory_);
   db_.reset(db);
@@ -118,7 +183,73 @@ std::optional<std::string> Database::Get(Column column, std::string_view key) co
   return value;
 }
 
-void Database::Flush() { Check(db_->Flush({}, handles_), directory_); }
+void Database::Flush() {
+  ResumeIfStopped();
+  Check(db_->Flush({}, handles_), directory_);
+}
+
+void Database::Compact(Column column, std::string_view end) {
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  const rocksdb::Slice last(end);
+  Check(db_->CompactRange(options, Handle(column), nullptr, &last), directory_);
+}
+
+void Database::Sweep(Column column, Unwanted unwanted) {
+  sweeper_->Set(std::move(unwanted));
+  const std::unique_ptr<Sweeper, void (*)(Sweeper*)> unset(sweeper_.get(),
+                                                           [](Sweeper* sweeper) { sweeper->Set(nullptr); });
+  Compact(column, kAfterEveryKey);
+}
+
+void Database::Clear(Column column) {
+  Batch batch(*this);
+  batch.EraseRange(column, "", kAfterEveryKey);
+  batch.Commit();
+  // Every lookup would otherwise have to step over the erased range in memory.
+  Flush();
+  rocksdb::ColumnFamilyMetaData files;
+  db_->GetColumnFamilyMetaData(Handle(column), &files);
+  // RocksDB lets only the oldest go. A file that it is compacting stays, and is covered by the erasure.
+  for (auto level = files.levels.rbegin(); level != files.levels.rend(); ++level) {
+    for (auto file = level->files.rbegin(); file != level->files.rend(); ++file) {
+      if (file->being_compacted || !db_->DeleteFile(file->name).ok()) return;
+    }
+  }
+}
+
+void Database::VerifyFiles() const { Check(db_->VerifyChecksum(), directory_); }
+
+void Database::CopyTo(const std::filesystem::path& folder) {
+  ResumeIfStopped();
+  rocksdb::Checkpoint* made = nullptr;
+  Check(rocksdb::Checkpoint::Create(db_.get(), &made), directory_);
+  Check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder), directory_);
+}
+
+std::uint64_t Database::DiskBytes() const {
+  std::vector<rocksdb::Env::FileAttributes> files;
+  Check(db_->GetEnv()->GetChildrenFileAttributes(directory_, &files), directory_);
+  std::uint64_t bytes = 0;
+  for (const rocksdb::Env::FileAttributes& file : files) bytes += file.size_bytes;
+  return bytes;
+}
+
+std::uint64_t Database::FreeBytes() const {
+  std::uint64_t bytes = 0;
+  Check(db_->GetEnv()->GetFreeSpace(directory_, &bytes), directory_);
+  return bytes;
+}
+
+void Database::ResumeIfStopped() {
+  if (!errors_->stopped) return;
+  const std::lock_guard lock(errors_->resuming);
+  errors_->stopped = false;
+  const rocksdb::Status status = db_->Resume();
+  if (!status.ok()) errors_->stopped = true;
+  Check(status, directory_);
+}
 
 Database::Batch::Batch(Database& database) : database_(database), batch_(std::make_unique<rocksdb::WriteBatch>()) {}
 
@@ -136,13 +267,11 @@ void Database::Batch::EraseRange(Column column, std::string_view from, std::stri
   Check(batch_->DeleteRange(database_.Handle(column), from, to), database_.directory_);
 }
 
-// Keys start with a letter or with the high byte of a seq.
-void Database::Batch::EraseAll(Column column) { EraseRange(column, "", "\xff"); }
-
 std::size_t Database::Batch::bytes() const { return batch_->GetDataSize(); }
 
 void Database::Batch::Commit() {
   if (batch_->Count() == 0) return;
+  database_.ResumeIfStopped();
   rocksdb::WriteOptions options;
   options.sync = true;
   options.memtable_insert_hint_per_batch = true;

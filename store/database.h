@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,13 +13,14 @@
 namespace rocksdb {
 class ColumnFamilyHandle;
 class DB;
+class Env;
 class Iterator;
 class WriteBatch;
 }  // namespace rocksdb
 
 namespace reckon {
 
-enum class Column : std::uint8_t { kMeta, kRecords, kBodies, kIndex, kCheckpoints };
+enum class Column : std::uint8_t { kMeta, kRecords, kBodies, kIndex, kCheckpoints, kKept, kBase };
 
 // Safe to use from any thread. Its batches and cursors are for one thread each, and must not outlive it.
 class Database {
@@ -32,7 +34,6 @@ class Database {
     void Erase(Column column, std::string_view key);
     // Erases the keys from `from` up to, but not including, `to`.
     void EraseRange(Column column, std::string_view from, std::string_view to);
-    void EraseAll(Column column);
     std::size_t bytes() const;
     // Stores all of the batch or none of it, syncs, and empties it.
     void Commit();
@@ -61,18 +62,40 @@ class Database {
     std::unique_ptr<rocksdb::Iterator> iterator_;
   };
 
-  // Creates the database if it is missing.
-  explicit Database(std::filesystem::path directory);
+  // Creates the database if it is missing. `env` stands in for the file system, unless it is null.
+  Database(std::filesystem::path directory, rocksdb::Env* env);
   ~Database();
 
   std::optional<std::string> Get(Column column, std::string_view key) const;
   // Moves what is in the write-ahead log into compressed files.
   void Flush();
+  // Gives back the space of what has been erased before the key `end`.
+  void Compact(Column column, std::string_view end);
+  // Drops the entries that are `unwanted`, which is called from another thread. One written meanwhile is safe.
+  using Unwanted = std::function<bool(std::string_view key, std::string_view value)>;
+  void Sweep(Column column, Unwanted unwanted);
+  // Empties a column without reading it, so that it also works on one that is damaged.
+  void Clear(Column column);
+  // Reads every file, and throws kDamaged unless its checksums hold.
+  void VerifyFiles() const;
+  // Makes a folder that is the database as it is now.
+  void CopyTo(const std::filesystem::path& folder);
+
+  std::uint64_t DiskBytes() const;
+  std::uint64_t FreeBytes() const;
 
  private:
   rocksdb::ColumnFamilyHandle* Handle(Column column) const { return handles_.at(static_cast<std::size_t>(column)); }
 
+  class Sweeper;
+  class ErrorWatch;
+
+  // After a full disk, RocksDB takes no writes until it is told to.
+  void ResumeIfStopped();
+
   std::filesystem::path directory_;
+  std::shared_ptr<Sweeper> sweeper_;
+  std::shared_ptr<ErrorWatch> errors_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
 };

@@ -43,6 +43,10 @@ const fb::NameHead* ReadHead(const std::string& bytes) {
   throw Error(ErrorCode::kDamaged, "the name index is damaged; run `reckon rebuild`");
 }
 
+Seq DeletedAt(std::string_view uid_entry) {
+  return GetFixed(uid_entry.substr(std::min(sizeof(Seq), uid_entry.size())));
+}
+
 std::string UidKey(std::string_view uid) { return std::string("u").append(uid); }
 
 std::string TimeKey(Time time, Seq seq) { return "t" + Fixed(ToNanos(time)) + Fixed(seq); }
@@ -50,15 +54,15 @@ std::string TimeKey(Time time, Seq seq) { return "t" + Fixed(ToNanos(time)) + Fi
 }  // namespace
 
 IndexWriter::IndexWriter(const Database& database)
-    : database_(database), heads_(kHeadCacheBytes), uid_epochs_(kUidCacheBytes) {}
+    : database_(database), heads_(kHeadCacheBytes), uids_(kUidCacheBytes) {}
 
-bool IndexWriter::Add(Record& record, const Description& description, Database::Batch& batch) {
+bool IndexWriter::Add(Record& record, const Description& description, Time own_time, Database::Batch& batch) {
   if (Overtaken(description)) return false;
   if (!record.uid.empty()) {
     std::string version_key = VersionKey(record);
-    if (IsObject(record.type) ? !AddObject(record, version_key, batch) : Holds(version_key)) return false;
+    if (IsObject(record.type) ? !AddObject(record, version_key, own_time, batch) : Holds(version_key)) return false;
     batch.Put(Column::kIndex, version_key, Fixed(record.seq));
-    uncommitted_versions_.insert(std::move(version_key));
+    uncommitted_versions_[std::move(version_key)] = record.seq;
   }
   for (const std::string& guard : description.guards) unwritten_guards_[GuardKey(guard)] = record.seq;
   if (!description.owner_uid.empty()) record.owner_logged_in = EpochOf(description.owner_uid);
@@ -73,27 +77,33 @@ bool IndexWriter::Overtaken(const Description& reservation) const {
     const auto unwritten = unwritten_guards_.find(key);
     const Seq last = unwritten != unwritten_guards_.end() ? unwritten->second
                                                           : GetFixed(database_.Get(Column::kIndex, key).value_or(""));
-    return last > reservation.checked_at;
+    return std::max(last, horizon.seq) > reservation.checked_at;
   });
 }
 
-bool IndexWriter::AddObject(Record& record, const std::string& version_key, Database::Batch& batch) {
+bool IndexWriter::AddObject(Record& record, const std::string& version_key, Time own_time, Database::Batch& batch) {
   std::string name_key = NameKey(record.kind, record.scope, record.name);
   Head head = HeadOf(name_key);
+  if (head.deleted && head.latest <= horizon.seq) head = {};
   const bool deleted = record.type == MessageType::Deleted;
-  record.outdated = std::tuple(record.version, record.uid, deleted) <=
-                    std::tuple(head.version, std::string_view(head.uid), head.deleted);
+  const auto order = std::tuple(record.version, record.uid, deleted) <=>
+                     std::tuple(head.version, std::string_view(head.uid), head.deleted);
+  // A trim forgets deleted names, so an event from before it may be of one of those.
+  const bool before_memory = head.uid.empty() && own_time < horizon.time;
+  record.outdated = order < 0 || before_memory;
   // A new highest version cannot be a repeat, which spares most events a lookup.
-  if (record.outdated && Holds(version_key)) return false;
+  if (order == 0 || (record.outdated && Holds(version_key))) return false;
 
   record.previous = head.latest;
   const std::optional<Epoch> logged_in = head.uid == record.uid ? head.version.epoch : EpochOf(record.uid);
-  record.uid_logged = logged_in >= record.version.epoch;
-  if (!record.uid_logged) {
-    batch.Put(Column::kIndex, UidKey(record.uid), Fixed(record.version.epoch));
-    uid_epochs_.Put(record.uid, record.version.epoch, 0);
+  record.uid_logged = logged_in >= record.version.epoch || before_memory;
+  if (!record.uid_logged || deleted) {
+    const UidEntry entry{std::max(record.version.epoch, logged_in.value_or(0)), deleted ? record.seq : 0};
+    batch.Put(Column::kIndex, UidKey(record.uid), Fixed(*entry.epoch) + (deleted ? Fixed(record.seq) : ""));
+    uids_.Put(record.uid, entry, 0);
   }
   if (!record.outdated) head = {record.version, std::string(record.uid), deleted};
+  head.deleted |= before_memory;
   head.latest = record.seq;
   heads_.Put(name_key, std::move(head), record.uid.size());
   unwritten_heads_.insert(std::move(name_key));
@@ -114,7 +124,7 @@ void IndexWriter::Finish(Database::Batch& batch) {
   unwritten_heads_.clear();
   uncommitted_versions_.clear();
   heads_.Shrink();
-  uid_epochs_.Shrink();
+  uids_.Shrink();
 }
 
 void IndexWriter::Clear() {
@@ -122,7 +132,7 @@ void IndexWriter::Clear() {
   uncommitted_versions_.clear();
   unwritten_guards_.clear();
   heads_.Clear();
-  uid_epochs_.Clear();
+  uids_.Clear();
 }
 
 const IndexWriter::Head& IndexWriter::HeadOf(const std::string& name_key) {
@@ -136,13 +146,37 @@ const IndexWriter::Head& IndexWriter::HeadOf(const std::string& name_key) {
 }
 
 std::optional<Epoch> IndexWriter::EpochOf(std::string_view uid) {
-  if (const auto* cached = uid_epochs_.Find(uid)) return *cached;
-  const auto stored = database_.Get(Column::kIndex, UidKey(uid));
-  return uid_epochs_.Put(uid, stored ? std::optional(static_cast<Epoch>(GetFixed(*stored))) : std::nullopt, 0);
+  const UidEntry* entry = uids_.Find(uid);
+  if (entry == nullptr) {
+    const auto stored = database_.Get(Column::kIndex, UidKey(uid));
+    entry =
+        &uids_.Put(uid, stored ? UidEntry{static_cast<Epoch>(GetFixed(*stored)), DeletedAt(*stored)} : UidEntry{}, 0);
+  }
+  return entry->deleted_at != 0 && entry->deleted_at <= horizon.seq ? std::nullopt : entry->epoch;
 }
 
 bool IndexWriter::Holds(const std::string& version_key) const {
-  return uncommitted_versions_.contains(version_key) || database_.Get(Column::kIndex, version_key);
+  const auto uncommitted = uncommitted_versions_.find(version_key);
+  return (uncommitted != uncommitted_versions_.end()
+              ? uncommitted->second
+              : GetFixed(database_.Get(Column::kIndex, version_key).value_or(""))) > horizon.seq;
+}
+
+bool IsObsolete(std::string_view key, std::string_view value, Seq base) {
+  switch (key.front()) {
+    case 'n': {
+      const std::string aligned(value);
+      const auto* head = Verified<fb::NameHead>(aligned);
+      return head != nullptr && head->deleted() && head->latest_seq() <= base;
+    }
+    case 'u':
+      return DeletedAt(value) != 0 && DeletedAt(value) <= base;
+    case 'l':
+    case 't':
+      return GetFixed(key.substr(key.size() - sizeof(Seq))) <= base;
+    default:
+      return GetFixed(value) <= base;
+  }
 }
 
 bool IsIndexed(const Database& database, const Record& record) {

@@ -2,7 +2,7 @@
 //
 //   n  kind, namespace, name            -> NameHead; a name's records link back from there
 //   v  kind, version, hash of the UID   -> seq
-//   u  UID                              -> the highest epoch in which it has a record
+//   u  UID                              -> the highest epoch in which it has a record, and the seq of its deletion
 //   l  kind, seq                        -> nothing; one for each end of a list
 //   g  a reservation's guard            -> the seq of the last reservation that had it
 //   t  time, seq                        -> nothing; one for every 64th record
@@ -17,6 +17,10 @@
 
 namespace reckon {
 
+// Whether a trim up to `base` makes an entry void. Replicas must agree, so it counts as gone from the TRIM record on,
+// whenever it is swept away.
+bool IsObsolete(std::string_view key, std::string_view value, Seq base);
+
 // Sees its own additions before they are committed. One thread only.
 class IndexWriter {
  public:
@@ -24,10 +28,13 @@ class IndexWriter {
 
   // Adds `record` and fills in what the log knows about it (`previous` and the marks).
   // Returns false, and adds nothing, if it repeats one that the log has, or is a reservation that was overtaken.
-  bool Add(Record& record, const Description& description, Database::Batch& batch);
+  // `own_time` is the one that its event carried, or else the record's.
+  bool Add(Record& record, const Description& description, Time own_time, Database::Batch& batch);
   // Puts what Add held back into `batch`. Commit it next, and call Clear() if that fails.
   void Finish(Database::Batch& batch);
   void Clear();
+
+  Horizon horizon;
 
  private:
   struct Head {
@@ -37,17 +44,22 @@ class IndexWriter {
     Seq latest = 0;  // Zero for a name that the log has not seen.
   };
 
+  struct UidEntry {
+    std::optional<Epoch> epoch;
+    Seq deleted_at = 0;
+  };
+
   const Head& HeadOf(const std::string& name_key);
   std::optional<Epoch> EpochOf(std::string_view uid);
   bool Holds(const std::string& version_key) const;
   bool Overtaken(const Description& reservation) const;
-  bool AddObject(Record& record, const std::string& version_key, Database::Batch& batch);
+  bool AddObject(Record& record, const std::string& version_key, Time own_time, Database::Batch& batch);
 
   const Database& database_;
   LruCache<Head> heads_;
-  LruCache<std::optional<Epoch>> uid_epochs_;
+  LruCache<UidEntry> uids_;
   StringSet unwritten_heads_;
-  StringSet uncommitted_versions_;
+  StringMap<Seq> uncommitted_versions_;
   StringMap<Seq> unwritten_guards_;
 };
 

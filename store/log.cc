@@ -14,15 +14,13 @@ constexpr std::string_view kIdKey = "id";
 constexpr std::string_view kStampKey = "facts-stamp";
 constexpr std::string_view kRederivedKey = "rederived-at";
 constexpr std::string_view kJobKindsKey = "job-kinds";
+constexpr std::string_view kHorizonKey = "horizon";
+// Appends stop before the disk is quite full, so that RocksDB can still flush and a trim can still run.
+constexpr std::uint64_t kFreeBytesMin = std::uint64_t{64} << 20;
 constexpr std::size_t kRederiveBatchBytes = std::size_t{4} << 20;
 
 std::string EpochKey(std::string_view kind) { return std::string("epoch/").append(kind); }
 std::string PositionKey(std::string_view name) { return std::string("position/").append(name); }
-
-Record Decoded(Seq seq, const std::string& bytes) {
-  if (const auto record = DecodeRecord(seq, bytes)) return *record;
-  throw Error(ErrorCode::kDamaged, "record {} is missing or damaged; restore the store from a backup", seq);
-}
 
 Record Unplaced(const Message& message, const Description& description) {
   return {.type = message.type,
@@ -37,25 +35,45 @@ Record Unplaced(const Message& message, const Description& description) {
 
 }  // namespace
 
-Log::Log(const std::filesystem::path& directory)
-    : database_(directory), id_(database_.Get(Column::kMeta, kIdKey).value_or("")), index_(database_) {
-  if (id_.empty()) {
-    id_ = RandomId();
-    Database::Batch batch(database_);
-    batch.Put(Column::kMeta, kIdKey, id_);
-    batch.Commit();
+Log::Log(const std::filesystem::path& directory, rocksdb::Env* env)
+    : database_(directory, env),
+      id_(database_.Get(Column::kMeta, kIdKey).value_or("")),
+      base_(GetFixed(database_.Get(Column::kMeta, kBaseKey).value_or(""))),
+      index_(database_) {
+  if (id_.empty()) RenewId();
+  if (const auto horizon = database_.Get(Column::kMeta, kHorizonKey)) {
+    index_.horizon = {GetFixed(*horizon), FromNanos(static_cast<std::int64_t>(GetFixed(horizon->substr(sizeof(Seq)))))};
   }
+  horizon_ = index_.horizon.seq;
   Database::Cursor cursor(database_, Column::kRecords);
-  if (!cursor.SeekAtOrBefore(Fixed(std::numeric_limits<Seq>::max()))) return;
-  last_seq_ = GetFixed(cursor.key());
+  if (cursor.SeekAtOrBefore(Fixed(std::numeric_limits<Seq>::max()))) last_seq_ = GetFixed(cursor.key());
   last_time_ = TimeOf(last_seq_);
 }
 
+void Log::RenewId() {
+  id_ = RandomId();
+  Database::Batch batch(database_);
+  batch.Put(Column::kMeta, kIdKey, id_);
+  batch.Commit();
+}
+
+void Log::RequireRoom(std::span<const Event> events) const {
+  const bool frees_room =
+      std::ranges::any_of(events, [](const Event& event) { return event.message.type == MessageType::Trim; });
+  if (events.empty() || frees_room || FreeBytes() >= kFreeBytesMin) return;
+  throw Error(ErrorCode::kDiskFull,
+              "the store's disk has less than {} MiB free; make room or set --max-size, and send the events again",
+              kFreeBytesMin >> 20);
+}
+
 std::vector<Placement> Log::Append(std::span<Event> events, Time arrival, const Positions& positions) {
+  RequireRoom(events);
+  const Horizon horizon = index_.horizon;
   try {
     return Write(events, arrival, positions);
   } catch (...) {
     index_.Clear();
+    index_.horizon = horizon;
     bodies_.Clear();
     epochs_.clear();
     throw;
@@ -74,16 +92,23 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
     Record record = Unplaced(message, description);
     record.seq = seq + 1;
     const Time arrived = message.sent_at == Time{} ? arrival : message.sent_at;
-    // A table speaks of all history, and must not make the older events that follow it late.
-    record.time = std::max(time, message.time.value_or(record.type == MessageType::JobKinds ? time : arrived));
+    // These speak of the log itself, and must not make the older events that follow them late.
+    const bool timeless = record.type == MessageType::JobKinds || record.type == MessageType::Trim;
+    record.time = std::max(time, message.time.value_or(timeless ? time : arrived));
     record.version.epoch = message.epoch.value_or(kind_epoch);
-    if (!index_.Add(record, description, batch)) continue;
+    if (!index_.Add(record, description, message.time.value_or(record.time), batch)) continue;
 
     seq = record.seq;
     time = record.time;
     if (record.type == MessageType::Reset && record.version.epoch > kind_epoch) {
       kind_epoch = record.version.epoch;
       batch.Put(Column::kMeta, EpochKey(record.kind), Fixed(kind_epoch));
+    }
+    if (const Horizon& wanted = description.trim_to; wanted.seq > index_.horizon.seq && wanted.seq < seq) {
+      index_.horizon = {wanted.seq, std::min(wanted.time, time)};
+      batch.Put(Column::kMeta, kHorizonKey, Fixed(wanted.seq) + Fixed(ToNanos(index_.horizon.time)));
+      // No later body may be coded against one that the trim does not know to keep.
+      bodies_.Clear();
     }
     if (record.type == MessageType::JobKinds) batch.Put(Column::kMeta, kJobKindsKey, message.body);
     batch.Put(Column::kRecords, Fixed(seq), EncodeRecord(record, builder));
@@ -94,6 +119,7 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
   index_.Finish(batch);
   batch.Commit();
   last_seq_ = seq;
+  horizon_ = index_.horizon.seq;
   last_time_ = time;
   return placements;
 }
@@ -102,36 +128,45 @@ void Log::Rederive(const std::string& stamp, const std::function<Description(con
   Database::Batch batch(database_);
   if (facts_stamp() != stamp) batch.Put(Column::kMeta, kRederivedKey, Fixed(last_seq_));
   batch.Erase(Column::kMeta, kStampKey);
+  const bool reindex = horizon_ == 0;
   if (last_seq_ > 0) {
-    batch.EraseAll(Column::kCheckpoints);
-    batch.EraseAll(Column::kIndex);
     batch.Commit();
-    // Every lookup would otherwise have to step over the erased range in memory.
-    database_.Flush();
+    database_.Clear(Column::kCheckpoints);
+    if (reindex) database_.Clear(Column::kIndex);
   }
   index_.Clear();
-
   flatbuffers::FlatBufferBuilder builder;
   BodyReader bodies = Bodies();
-  Scan(0, last_seq_, [&](const Record& stored) {
+  const auto rederive = [&](const Record& stored) {
     const Description description = describe(MessageOf(stored, bodies));
     Record record = stored;
     record.facts = description.facts;
-    index_.Add(record, description, batch);
-    batch.Put(Column::kRecords, Fixed(record.seq), EncodeRecord(record, builder));
+    if (reindex) index_.Add(record, description, record.time, batch);
+    const bool kept = record.seq <= base_;
+    batch.Put(kept ? Column::kKept : Column::kRecords, kept ? KeptKey(Kept::kRecord, record.seq) : Fixed(record.seq),
+              EncodeRecord(record, builder));
     if (batch.bytes() > kRederiveBatchBytes) {
       index_.Finish(batch);
       batch.Commit();
     }
     return true;
-  });
+  };
+  ScanKept(rederive);
+  Scan(base_, last_seq_, rederive);
   index_.Finish(batch);
   batch.Put(Column::kMeta, kStampKey, stamp);
   batch.Commit();
 }
 
+Record Log::Decoded(Seq seq, const std::string& bytes) {
+  if (const auto record = DecodeRecord(seq, bytes)) return *record;
+  throw Error(ErrorCode::kDamaged, "record {} is missing or damaged; restore the store from a backup", seq);
+}
+
 void Log::Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit) const {
   Database::Cursor cursor(database_, Column::kRecords);
+  // Asked after the cursor was made, which then holds on to all that follows.
+  RequireRetained(from);
   std::string aligned;
   for (Seq seq = from + 1; seq <= to; ++seq) {
     const bool landed = seq == from + 1 ? cursor.SeekAtOrAfter(Fixed(seq)) : cursor.Next();
@@ -141,8 +176,12 @@ void Log::Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit
 }
 
 void Log::Visit(Seq seq, const std::function<void(const Record&)>& visit) const {
-  const std::string bytes = database_.Get(Column::kRecords, Fixed(seq)).value_or("");
-  visit(Decoded(seq, bytes));
+  std::optional<std::string> bytes = database_.Get(Column::kRecords, Fixed(seq));
+  if (!bytes && seq <= base_) {
+    bytes = database_.Get(Column::kKept, KeptKey(Kept::kRecord, seq));
+    if (!bytes) return;
+  }
+  visit(Decoded(seq, bytes.value_or("")));
 }
 
 Time Log::TimeOf(Seq seq) const {
@@ -153,7 +192,9 @@ Time Log::TimeOf(Seq seq) const {
 
 Seq Log::SeqAt(Time time) const {
   const Seq last = last_seq_;
-  Seq found = std::min(SeqNear(database_, time), last);
+  const Seq base = base_;
+  if (time < TimeOf(base)) RequireRetained(0);
+  Seq found = std::max(std::min(SeqNear(database_, time), last), base);
   Scan(found, last, [&](const Record& record) {
     if (record.time <= time) found = record.seq;
     return record.time <= time;

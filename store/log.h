@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,7 +32,7 @@ struct Placement {
 class Log {
  public:
   // Creates the log if it is missing.
-  explicit Log(const std::filesystem::path& directory);
+  explicit Log(const std::filesystem::path& directory, rocksdb::Env* env = nullptr);
 
   // Decides each event's seq, time and epoch, and whether it is a duplicate, from the log and the event alone
   // (`arrival` is the time of those that have none). Stores all the records and `positions`, or none of them.
@@ -40,8 +41,16 @@ class Log {
   std::vector<Placement> Append(std::span<Event> events, Time arrival, const Positions& positions = {});
 
   // Makes the facts and indexes again from the bodies, and drops the checkpoints. `stamp` names how `describe` works;
-  // it is stored last, so an interrupted run leaves none.
+  // it is stored last, so an interrupted run leaves none. A trimmed log keeps its indexes, which know more than it
+  // does.
   void Rederive(const std::string& stamp, const std::function<Description(const Message&)>& describe);
+  // Drops the records up to `base`, but for those in `needed` and the bodies that others are coded against. It gives
+  // their space back, and may run beside Append. REQUIRES: base() < base <= horizon(), and bases() has `base`.
+  void Trim(Seq base, const std::set<Seq>& needed);
+  // Throws kGone for a point before base().
+  void RequireRetained(Seq point) const;
+  // The records up to base() that were needed.
+  void ScanKept(const std::function<void(const Record&)>& visit) const;
   // Empty for a new log.
   std::string facts_stamp() const;
 
@@ -66,12 +75,14 @@ class Log {
     return reckon::FirstAtVersion(database_, kind, version);
   }
   std::vector<Seq> ListEnds(std::string_view kind) const { return reckon::ListEnds(database_, kind); }
-  BodyReader Bodies() const { return BodyReader(database_); }
+  BodyReader Bodies() const { return BodyReader(database_, base_); }
 
   // Tells this log from any other whose seqs mean something else.
   const std::string& id() const { return id_; }
   // The earliest point that it can answer for: 0, until it is trimmed.
   Seq base() const { return base_; }
+  // Where the last TRIM record has asked the base to be.
+  Seq horizon() const { return horizon_; }
   Seq last_seq() const { return last_seq_; }
   // The body of the last JOB_KINDS message, or empty.
   std::string job_kinds() const;
@@ -81,15 +92,32 @@ class Log {
   Epoch EpochOf(std::string_view kind) const;
   std::optional<std::string> Position(std::string_view name) const;
 
-  CheckpointShelf checkpoints() { return CheckpointShelf(database_); }
+  CheckpointShelf checkpoints() { return {database_, Column::kCheckpoints}; }
+  // Holds the state at base().
+  CheckpointShelf bases() { return {database_, Column::kBase}; }
+
+  // For a copy that goes its own way. REQUIRES: no other thread uses the log.
+  void RenewId();
+  // As in database.h.
+  void Flush() { database_.Flush(); }
+  void VerifyFiles() const { database_.VerifyFiles(); }
+  void CopyTo(const std::filesystem::path& folder) { database_.CopyTo(folder); }
+  std::uint64_t DiskBytes() const { return database_.DiskBytes(); }
+  std::uint64_t FreeBytes() const { return database_.FreeBytes(); }
 
  private:
+  static constexpr std::string_view kBaseKey = "base";
+
+  // Throws kDamaged.
+  static Record Decoded(Seq seq, const std::string& bytes);
+  void RequireRoom(std::span<const Event> events) const;
   std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions);
   Epoch& CachedEpoch(std::string_view kind);
 
   Database database_;
   std::string id_;
   std::atomic<Seq> base_ = 0;
+  std::atomic<Seq> horizon_ = 0;
   std::atomic<Seq> last_seq_ = 0;
 
   // The writer's.

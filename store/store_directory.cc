@@ -16,12 +16,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kScratch = "reckon-scratch";
 constexpr std::string_view kFormatPrefix = "reckon store format ";
 
 [[noreturn]] void ThrowUnusable(const fs::path& path, const std::string& reason) {
   throw Error(ErrorCode::kUnavailable, "cannot use {} ({}); give --data a folder that you can write to", path.string(),
               reason);
 }
+
+}  // namespace
 
 // Each new folder is synced into its parent, or a power loss could take a whole log with it.
 // Logs hold pod specs, so only the owner may enter.
@@ -33,10 +36,10 @@ void MakeFolder(const fs::path& path) {
   ::fsync(FileDescriptor(::open(path.parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
 }
 
-}  // namespace
-
 StoreDirectory::StoreDirectory(const fs::path& root, IfMissing if_missing) : root_(fs::absolute(root)) {
   const bool create = if_missing == IfMissing::kCreate;
+  if (std::error_code ignored; fs::exists(root_ / kBackupManifest, ignored))
+    throw Error(ErrorCode::kConflict, "{} is a backup; make a store of it with `reckon restore`", root_.string());
   if (create) MakeFolder(root_);
   format_file_ = FileDescriptor(::open((root_ / "format").c_str(), O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600));
   if (!format_file_ && errno == ENOENT) {
@@ -69,6 +72,12 @@ StoreDirectory::StoreDirectory(const fs::path& root, IfMissing if_missing) : roo
                 "the store in {} has format {}, which is newer than this reckon's {}; open it with a newer release",
                 root_.string(), *format, kStoreFormat);
   }
+  fs::remove_all(root_ / kScratch);
+}
+
+fs::path StoreDirectory::ScratchPath() const {
+  MakeFolder(root_ / kScratch);
+  return root_ / kScratch;
 }
 
 std::vector<std::string> StoreDirectory::ClusterNames() const {

@@ -2,6 +2,7 @@
 //
 //   format            the format version, and the lock
 //   clusters/NAME/    one cluster's log
+//   reckon-scratch/   backups on their way out; emptied when the store is opened
 #pragma once
 
 #include <filesystem>
@@ -13,6 +14,7 @@
 namespace reckon {
 
 inline constexpr int kStoreFormat = 1;
+inline constexpr std::string_view kBackupManifest = "backup.json";
 
 // Holds the store's lock for as long as it lives.
 class StoreDirectory {
@@ -26,10 +28,15 @@ class StoreDirectory {
   // Makes the folder if it is missing. Throws kBadInput for a name that no cluster can have.
   std::filesystem::path ClusterPath(const std::string& name) const;
 
+  std::filesystem::path ScratchPath() const;
+
  private:
   std::filesystem::path root_;
   FileDescriptor format_file_;
 };
+
+// Makes it and its parents, durably, and for their owner alone. REQUIRES: `path` is absolute.
+void MakeFolder(const std::filesystem::path& path);
 
 // Throws kBadInput unless `name` can name a folder and a Kafka topic.
 void CheckClusterName(std::string_view name);

@@ -75,11 +75,15 @@ class SourceBoard {
     return all;
   }
 
-  bool Synced() const {
+  template <typename Test>
+  bool AllAre(const Test& test) const {
     const std::lock_guard lock(mutex_);
-    return std::ranges::all_of(sources_, [](const auto& entry) {
-      return entry.second.state == SourceState::kWatching || entry.second.excused();
-    });
+    return std::ranges::all_of(sources_, [&](const auto& entry) { return test(entry.second); });
+  }
+
+  bool Synced() const {
+    return AllAre(
+        [](const SourceStatus& source) { return source.state == SourceState::kWatching || source.excused(); });
   }
 
   // Whether the first lists are in. A kind that is forbidden is not waited for, unless it is the pods.

@@ -1,4 +1,4 @@
-# For kube-scheduler --config. It expects reckon beside it on loopback; docs/schedulers.md has the settings for TLS.
+# For kube-scheduler --config. It expects reckon beside it on loopback; docs/operations.md has the settings for TLS.
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 extenders:

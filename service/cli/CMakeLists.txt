@@ -1,5 +1,6 @@
 add_executable(reckon
-  demo.cc get.cc ingest.cc main.cc past.cc remote_sink.cc replay.cc schedule.cc serve.cc session.cc status.cc table.cc
+  backup.cc demo.cc flags.cc get.cc ingest.cc logging.cc main.cc
+  past.cc remote_sink.cc replay.cc schedule.cc serve.cc session.cc status.cc table.cc
   verify_cluster.cc view_tables.cc watch_plan.cc)
 target_compile_definitions(reckon PRIVATE RECKON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reckon PRIVATE reckon_service CLI11::CLI11 spdlog::spdlog)

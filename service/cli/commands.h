@@ -8,6 +8,7 @@
 #include "service/cli/session.h"
 #include "service/cli/watch_plan.h"
 #include "service/http/server.h"
+#include "service/retention.h"
 
 namespace reckon {
 
@@ -16,12 +17,23 @@ inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7420";
 struct ServeOptions {
   std::string listen{kDefaultAddress};
   ServerOptions http;
+  std::string token_file;
+  bool allow_unauthenticated = false;
+  std::vector<std::string> allowed_hosts;
+  std::size_t replays_max = 4;
+  Retention retention;
   WatchFlags watch;
   std::string kafka_brokers;
   std::string kafka_config_file;
   std::vector<std::string> only_clusters;
   std::vector<std::string> source_topics;
   std::string source_brokers;
+
+  ServerOptions ForServer() const {
+    ServerOptions options = http;
+    options.loopback_only = token_file.empty() && !allow_unauthenticated;
+    return options;
+  }
 };
 
 struct IngestOptions {
@@ -75,7 +87,7 @@ struct ReapOptions {
 
 // Both return on SIGINT or SIGTERM. `program` is how the user started reckon.
 void RunServe(Target target, const ServeOptions& options);
-void RunDemo(const std::string& program, const std::string& listen);
+void RunDemo(const std::string& program, const ServeOptions& options);
 
 void RunIngest(const Target& target, const IngestOptions& options);
 void RunGet(ReckonApi& api, const GetOptions& options);
@@ -91,6 +103,8 @@ void RunVerifyAgainstCluster(ReckonApi& api, const WatchFlags& flags, Duration p
 // Unless it is a dry run, it returns on SIGINT or SIGTERM.
 void RunSchedule(const Target& target, const WatchFlags& flags, const ScheduleOptions& options);
 void RunReap(const Target& target, const WatchFlags& flags, const ReapOptions& options);
+void RunBackup(const Target& target, const std::string& folder);
+void RunRestore(const std::string& backup, const std::string& data);
 void RunRebuild(ReckonApi& api);
 
 }  // namespace reckon

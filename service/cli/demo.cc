@@ -68,12 +68,13 @@ void Show(Clusters& clusters, const std::string& command, const Incident& incide
 
 }  // namespace
 
-void RunDemo(const std::string& program, const std::string& listen) {
+void RunDemo(const std::string& program, const ServeOptions& options) {
   const StopSignal stop;
   const ScratchFolder scratch;
   Clusters clusters(scratch.path(), StoreDirectory::IfMissing::kCreate);
-  HttpServer server(listen);
-  const std::string command = listen == kDefaultAddress ? program : program + " --server " + server.url();
+  const Access access("", options.allowed_hosts);
+  HttpServer server(options.listen, options.ForServer());
+  const std::string command = options.listen == kDefaultAddress ? program : program + " --server " + server.url();
 
   Show(clusters, command,
        {std::string(kDefaultCluster),
@@ -83,8 +84,8 @@ void RunDemo(const std::string& program, const std::string& listen) {
         {.view = "nodes", .at = "722"}});
   for (const Incident& incident : Incidents()) Show(clusters, command, incident);
 
-  const Upkeep upkeep(clusters);
-  server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, request, reply); });
+  const Upkeep upkeep(clusters, {});
+  server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, &access, request, reply); });
   Print(
       fmt::format("\nTry these in another terminal:\n\n"
                   "  {0} get cluster\n"

@@ -1,6 +1,4 @@
 // The command line. Exit status: 0 done, 1 failed, 2 wrong usage.
-#include <spdlog/sinks/stdout_color_sinks.h>
-#include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
 #include <map>
@@ -9,27 +7,13 @@
 #include "model/point.h"
 #include "model/selector.h"
 #include "model/text.h"
-#include "service/cli/commands.h"
+#include "service/cli/flags.h"
 
 namespace reckon {
 namespace {
 
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
-
-// Turns a parser's Error into a usage error.
-template <typename Parse>
-CLI::Validator ParsesWith(Parse parse) {
-  return {[parse](const std::string& text) -> std::string {
-            try {
-              parse(text);
-              return "";
-            } catch (const Error& error) {
-              return error.what();
-            }
-          },
-          ""};
-}
 
 // Takes a view's singular and kubectl's words too.
 std::string NameView(std::string& word) {
@@ -60,6 +44,7 @@ class CommandLine {
         ->type_name("NAME")
         ->capture_default_str()
         ->check(ParsesWith(CheckClusterName));
+    AddSharedFlags(app_, target_);
     AddServing();
     AddIngest();
     AddGet();
@@ -95,110 +80,25 @@ class CommandLine {
                    [this, run = std::move(run)] { run(Session(target_, StoreDirectory::IfMissing::kRefuse).api()); });
   }
 
-  static CLI::Option* AddOutput(CLI::App& command, std::string& output) {
-    return command.add_option("-o,--output", output, "Print JSON or YAML")->check(CLI::IsMember({"json", "yaml"}));
-  }
-
-  static CLI::Option* AddPoint(CLI::App& command, const std::string& flag, std::string& point,
-                               const std::string& purpose) {
-    return command.add_option(flag, point, purpose + ": a seq, a time, or a duration before now (-90s)")
-        ->type_name("POINT")
-        ->check(ParsesWith([](const std::string& text) { ParsePoint(Zoned(text), Now()); }));
-  }
-
-  void AddJobKinds(CLI::App& command) {
-    command.add_option("--job-kinds", target_.job_kinds_file, "More job kinds, for all of history; the log keeps them")
-        ->type_name("FILE")
-        ->needs(data_);
-  }
-
-  static void AddPeriod(CLI::App& command, const std::string& flag, Duration& period, const std::string& purpose) {
-    const auto set = [flag, &period](const std::string& text) {
-      const auto parsed = ParseDuration(text);
-      if (parsed < std::chrono::seconds(1))
-        throw CLI::ValidationError(flag, "give a duration of at least 1s, such as 30s or 5m");
-      period = *parsed;
-    };
-    command.add_option_function<std::string>(flag, set, purpose)->type_name("DURATION")->default_str(FormatAge(period));
-  }
-
-  void AddClusterAccess(CLI::App& command) {
-    WatchFlags& watch = serve_.watch;
-    auto* file =
-        command.add_option("--kubeconfig", watch.kubeconfig, "The cluster's kubeconfig, or several with : between")
-            ->type_name("FILE");
-    auto* context = command
-                        .add_option("--context", watch.contexts,
-                                    "Its context; without --kubeconfig, of KUBECONFIG or ~/.kube/config")
-                        ->type_name("[CLUSTER=]NAME");
-    command.add_flag("--in-cluster", watch.in_cluster, "Use the service account of the pod that this runs in")
-        ->excludes(file)
-        ->excludes(context);
-  }
-
-  void AddNamespaces(CLI::App& command) {
-    command.add_option("-n,--namespace", serve_.watch.namespaces, "Only this namespace; may be repeated")
-        ->type_name("NS")
-        ->delimiter(',');
-  }
-
-  void AddKafka(CLI::App& serve) {
-    serve
-        .add_option("--kafka", serve_.kafka_brokers, "Share the log through these brokers, and be one of its replicas")
-        ->type_name("BROKERS");
-    serve.add_option("--kafka-config", serve_.kafka_config_file, "librdkafka properties, such as for TLS or SASL")
+  CLI::Option* AddJobKinds(CLI::App& command) {
+    return command
+        .add_option("--job-kinds", target_.job_kinds_file, "More job kinds, for all of history; the log keeps them")
         ->type_name("FILE");
-    serve.add_option("--only-cluster", serve_.only_clusters, "Serve no other clusters than these")
-        ->type_name("NAME")
-        ->delimiter(',');
-    auto* source = serve.add_option("--kafka-source", serve_.source_topics, "Read JSON watch events from this topic")
-                       ->type_name("TOPIC");
-    serve.add_option("--kafka-source-brokers", serve_.source_brokers, "Where that topic is, if not at --kafka")
-        ->type_name("BROKERS")
-        ->needs(source);
-  }
-
-  void AddLimits(CLI::App& serve) {
-    ServerOptions& http = serve_.http;
-    serve.add_option("--max-connections", http.connections_max, "How many connections may be open")
-        ->check(CLI::Range(1, 1000000).description(""))
-        ->capture_default_str();
-    AddPeriod(serve, "--idle-timeout", http.idle_timeout, "How long a connection may wait for its next request");
-    AddPeriod(serve, "--read-timeout", http.read_timeout,
-              "How long headers may take, or a body of known length may pause");
-    AddPeriod(serve, "--write-timeout", http.write_timeout, "How long a client may leave its reply unread");
   }
 
   void AddServing() {
-    CLI::App& demo = Command("demo", "Show a recorded cluster and five known incidents, and serve them",
-                             [this] { RunDemo(program_, serve_.listen); });
+    AddListening(Command("demo", "Show a recorded cluster and five known incidents, and serve them",
+                         [this] { RunDemo(program_, serve_); }),
+                 serve_);
     CLI::App& serve = Command("serve", "Serve the store in --data over HTTP", [this] {
+      if (!serve_.watch.config_file.empty()) ApplyConfigFile(serve_.watch.config_file, *app_.get_subcommand("serve"));
       if (target_.data.empty()) throw CLI::RequiredError("--data");
-      if (!serve_.watch.NamesCluster() && !(serve_.watch.namespaces.empty() && serve_.watch.resources.empty())) {
-        throw CLI::ValidationError("--namespace and --watch need --kubeconfig, --context or --in-cluster");
-      }
-      if (!serve_.source_topics.empty() && serve_.kafka_brokers.empty() && serve_.source_brokers.empty()) {
-        throw CLI::ValidationError("--kafka-source needs --kafka or --kafka-source-brokers");
-      }
+      CheckServeFlags(serve_);
       RunServe(target_, serve_);
     });
-    for (CLI::App* command : {&demo, &serve}) {
-      command->add_option("--listen", serve_.listen, "The address to serve on")
-          ->type_name("HOST:PORT")
-          ->capture_default_str();
-    }
+    AddServeFlags(serve, serve_);
     AddJobKinds(serve);
-    AddKafka(serve);
-    AddLimits(serve);
-    WatchFlags& watch = serve_.watch;
-    AddClusterAccess(serve);
-    AddNamespaces(serve);
-    serve.add_option("--watch", watch.resources, "Another resource to log, named as for kubectl")
-        ->type_name("RESOURCE")
-        ->delimiter(',');
-    serve.add_option("--config", watch.config_file, "A file that lists the clusters to watch")->type_name("FILE");
-    AddPeriod(serve, "--watch-timeout", watch.timeout,
-              "How long one watch request lasts; a silent connection is dropped soon after");
+    AddRedaction(serve, target_.store.redaction);
   }
 
   void AddIngest() {
@@ -217,7 +117,8 @@ class CommandLine {
     ingest.add_flag("-A,--all-namespaces", all_namespaces_, "The lists cover all namespaces")
         ->needs(authoritative)
         ->excludes(scope);
-    AddJobKinds(ingest);
+    AddJobKinds(ingest)->needs(data_);
+    for (CLI::Option* option : AddRedaction(ingest, target_.store.redaction)) option->needs(data_);
   }
 
   void AddGet() {
@@ -299,7 +200,7 @@ class CommandLine {
             "schedule needs a --server with --kubeconfig, --context or --in-cluster; or --dry-run");
       RunSchedule(target_, serve_.watch, schedule_);
     });
-    AddClusterAccess(schedule);
+    AddClusterAccess(schedule, serve_.watch);
     schedule.add_option("--scheduler-name", schedule_.scheduler_name, "The schedulerName of the pods to place")
         ->capture_default_str();
     auto* dry_run =
@@ -313,7 +214,7 @@ class CommandLine {
             "reap asks the API server first, so it needs --kubeconfig, --context or --in-cluster");
       RunReap(target_, serve_.watch, reap_);
     });
-    AddClusterAccess(reap);
+    AddClusterAccess(reap, serve_.watch);
     reap.add_option("-n,--namespace", reap_.scope, "Only this namespace")->type_name("NS");
     AddPeriod(reap, "--grace", reap_.grace, "How long a pod must have been orphaned");
     reap.add_flag("--dry-run", reap_.dry_run, "Print what it would delete");
@@ -330,10 +231,21 @@ class CommandLine {
           RunVerify(api);
           if (serve_.watch.NamesCluster()) RunVerifyAgainstCluster(api, serve_.watch, patience_);
         });
-    AddClusterAccess(verify);
-    AddNamespaces(verify);
+    AddClusterAccess(verify, serve_.watch);
+    AddNamespaces(verify, serve_.watch);
     AddPeriod(verify, "--patience", patience_, "How long a difference may be an event on its way");
-    AddJobKinds(ApiCommand("rebuild", "Derive the facts, indexes, checkpoints and views again", RunRebuild));
+    AddJobKinds(ApiCommand("rebuild", "Derive the facts, indexes, checkpoints and views again", RunRebuild))
+        ->needs(data_);
+    Command("backup", "Copy every cluster's log into a new folder", [this] { RunBackup(target_, folder_); })
+        .add_option("DIR", folder_, "Where to")
+        ->required();
+    Command("restore", "Make a new store in --data from a backup, and verify it",
+            [this] {
+              if (target_.data.empty()) throw CLI::RequiredError("--data");
+              RunRestore(folder_, target_.data);
+            })
+        .add_option("DIR", folder_, "The backup")
+        ->required();
   }
 
   std::string program_;
@@ -346,6 +258,7 @@ class CommandLine {
   ReplayOptions replay_;
   ScheduleOptions schedule_;
   ReapOptions reap_;
+  std::string folder_;
   bool all_namespaces_ = false;
   Duration patience_ = std::chrono::seconds(10);
 };
@@ -355,8 +268,6 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   try {
-    spdlog::set_default_logger(spdlog::stderr_color_mt("reckon"));
-    spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
     return reckon::CommandLine(argv[0]).Run(argc, argv);
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "reckon: %s\n", error.what()));

@@ -128,8 +128,18 @@ void RunKubeconfig(const Target& target, const std::string& at) {
   entry("contexts", "context").Member("cluster", name).Member("user", name);
   end_entry();
   entry("clusters", "cluster").Member("server", fmt::format("{}/kube/{}/{}", server, target.cluster, point));
+  const auto path = [&](std::string_view key, const std::string& file) {
+    if (!file.empty()) json.Member(key, std::filesystem::absolute(file).string());
+  };
+  path("certificate-authority", target.authority_file);
   end_entry();
   entry("users", "user");
+  path("client-certificate", target.certificate_file);
+  path("client-key", target.key_file);
+  // Over TLS, kubectl would ask for a password if it had no credentials at all.
+  const std::string token = target.ReadCredentials().token;
+  if (!token.empty() || (target.key_file.empty() && server.starts_with("https")))
+    json.Member("token", token.empty() ? "none" : token);
   end_entry();
   json.EndObject();
   PrintAs("yaml", text);

@@ -16,7 +16,7 @@ std::string PrintPaced(ReckonApi& api, std::string from, const std::string& to, 
   JsonParser parser;
   const auto started = std::chrono::steady_clock::now();
   std::optional<Time> first;
-  for (std::size_t count = kPageRecords; count == kPageRecords;) {
+  for (std::size_t count = kPageRecords; count >= kPageRecords;) {
     // Without follow=true, a seq that the log has yet to reach is an error.
     const auto to_seq = ParseNumber<std::int64_t>(to);
     const bool ahead =

@@ -28,13 +28,17 @@ void RunServe(Target target, const ServeOptions& options) {
   std::vector<WatchPlan> plans = PlanWatches(options.watch, target.cluster);
   KafkaSettings kafka{options.kafka_brokers};
   if (!options.kafka_config_file.empty()) kafka.properties = LoadKafkaProperties(options.kafka_config_file);
-  if (!kafka.brokers.empty()) target.kafka = kafka;
+  if (!kafka.brokers.empty()) target.store.kafka = kafka;
+  target.store.replays = std::make_shared<ReplayLimit>(options.replays_max);
+  const Access access(options.token_file, options.allowed_hosts);
   target.only_clusters = {options.only_clusters.begin(), options.only_clusters.end()};
   Session session(target, StoreDirectory::IfMissing::kCreate);
   Clusters& clusters = *session.clusters();
   for (const std::string& name : clusters.Names())
     spdlog::info("cluster {} is at seq {}", name, clusters.Get(name).Live()->seq);
-  HttpServer server(options.listen, options.http);
+  HttpServer server(options.listen, options.ForServer());
+  if (!options.token_file.empty() && options.http.tls.certificate.empty() && !IsLoopback(server.url()))
+    spdlog::warn("tokens will cross the network in the clear; add --tls-cert and --tls-key");
   if (!options.source_brokers.empty()) kafka.brokers = options.source_brokers;
   std::list<TopicSource> topics;
   for (const std::string& topic : options.source_topics)
@@ -45,8 +49,8 @@ void RunServe(Target target, const ServeOptions& options) {
     cluster.binder = std::make_unique<Binder>(plan.access);
     watchers.emplace_back(cluster, std::move(plan));
   }
-  const Upkeep upkeep(clusters);
-  server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, request, reply); });
+  const Upkeep upkeep(clusters, options.retention);
+  server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, &access, request, reply); });
   spdlog::info("serving on {}", server.url());
   stop.Wait();
   spdlog::info("stopping");

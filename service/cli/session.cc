@@ -3,20 +3,33 @@
 #include <cstdio>
 
 #include "model/error.h"
+#include "model/text.h"
 #include "model/yaml.h"
 #include "service/http/local_api.h"
 
 namespace reckon {
 
-Session::Session(const Target& target, StoreDirectory::IfMissing if_missing) {
-  if (target.data.empty()) {
-    api_ = std::make_unique<RemoteApi>(target.server, target.cluster);
-    return;
+Credentials Target::ReadCredentials() const {
+  const auto read = [](const std::string& path) { return path.empty() ? "" : ReadFile(path); };
+  const char* from_environment = std::getenv("RECKON_TOKEN");
+  return {
+      std::string(Trimmed(token_file.empty() && from_environment != nullptr ? from_environment
+                                                                            : std::string(Unmarked(read(token_file))))),
+      {read(authority_file), read(certificate_file), read(key_file)}};
+}
+
+Session::Session(const Target& target, StoreDirectory::IfMissing if_missing) : target_(target) {
+  if (!target.data.empty()) {
+    Cluster::Options options = target.store;
+    if (!target.job_kinds_file.empty()) options.job_kinds = LoadJobKinds(target.job_kinds_file);
+    clusters_ = std::make_unique<Clusters>(target.data, if_missing, std::move(options), target.only_clusters);
   }
-  JobKindsPtr kinds = target.job_kinds_file.empty() ? nullptr : LoadJobKinds(target.job_kinds_file);
-  clusters_ = std::make_unique<Clusters>(target.data, if_missing, Cluster::Options{std::move(kinds), target.kafka},
-                                         target.only_clusters);
-  api_ = std::make_unique<LocalApi>(*clusters_, target.cluster);
+  api_ = ApiOf(target.cluster);
+}
+
+std::unique_ptr<ReckonApi> Session::ApiOf(const std::string& cluster) const {
+  if (clusters_) return std::make_unique<LocalApi>(*clusters_, cluster);
+  return std::make_unique<RemoteApi>(target_.server, cluster, target_.ReadCredentials());
 }
 
 std::string Zoned(const std::string& point) {

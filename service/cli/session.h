@@ -16,8 +16,17 @@ struct Target {
   std::string data;  // If set, the command works on this store and needs no server.
   std::string cluster{kDefaultCluster};
   std::string job_kinds_file;
-  std::optional<KafkaSettings> kafka;
+  Cluster::Options store;
   std::set<std::string> only_clusters;
+
+  // Paths, for a server that asks for them.
+  std::string token_file;
+  std::string authority_file;
+  std::string certificate_file;
+  std::string key_file;
+
+  // Reads those files. RECKON_TOKEN stands in for the first.
+  Credentials ReadCredentials() const;
 };
 
 class Session {
@@ -25,10 +34,12 @@ class Session {
   Session(const Target& target, StoreDirectory::IfMissing if_missing);
 
   ReckonApi& api() { return *api_; }
+  std::unique_ptr<ReckonApi> ApiOf(const std::string& cluster) const;
   // Null when it works through a server.
   Clusters* clusters() { return clusters_.get(); }
 
  private:
+  const Target target_;
   std::unique_ptr<Clusters> clusters_;
   std::unique_ptr<ReckonApi> api_;
 };

@@ -48,7 +48,6 @@ void AddFromFile(const WatchFlags& flags, std::vector<WatchPlan>& plans) {
       }
       plans.push_back(Plan(own, name, context));
     }
-    file.RefuseOtherKeys();
   } catch (const Error& error) {
     throw Error(error.code(), "{}: {}", Printable(flags.config_file), error.what());
   }

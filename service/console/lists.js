@@ -40,8 +40,8 @@ function track(job, timeline) {
     return made;
   };
   const end = job.endedAt ?? job.deletedAt ?? timeline.to;
-  const title = `${job.outcome}; waited ${duration(job.waitSeconds)}${job.startedAt ? `, ran ${duration(job.runSeconds)}` : ""}`;
-  const bars = [bar("waiting", job.createdAt ?? timeline.from, job.startedAt ?? end)];
+  const title = `${job.outcome}${job.waitSeconds === null ? "" : `; waited ${duration(job.waitSeconds)}`}${job.startedAt ? `, ran ${duration(job.runSeconds)}` : ""}`;
+  const bars = job.waitSeconds === null ? [] : [bar("waiting", job.createdAt, job.startedAt ?? end)];
   if (job.startedAt) bars.push(bar(job.outcome, job.startedAt, end));
   return element("span", { className: "track", role: "img", title }, ...bars, element("i", { className: "cursor" }));
 }

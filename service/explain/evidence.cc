@@ -122,6 +122,7 @@ Sentences Testimony(const Scene& scene, const Subjects& subjects) {
   QuoteConditions(scene.views, subjects, lines);
   ViewSet uids;
   for (const Identity* subject : subjects) uids.insert(subject->uid());
+  uids.erase("");
   const std::string_view scope = subjects.front()->scope();
   BodyReader bodies = scene.cluster.log().Bodies();
   JsonParser parser;

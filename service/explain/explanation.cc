@@ -135,4 +135,21 @@ Explanation Explain(const Scene& scene, const NodeRow& node) {
   return explanation;
 }
 
+Explanation Explain(const Scene& scene, const ReservationRow& reservation) {
+  Explanation explanation{reservation.id,
+                          fmt::format("{} has held {} for {}.", Text(reservation.reservation().holder()),
+                                      Named(*reservation.id), FormatAge(scene.now - reservation.created_at))};
+  Sentences placements;
+  for (std::size_t index = 0; index < reservation.open.size(); ++index) {
+    const fb::Placement& placement = reservation.placement(index);
+    const WaitingRow* waiting = scene.views.waiting.Find(Text(placement.task()));
+    if (reservation.open[index] && waiting != nullptr)
+      placements.push_back(fmt::format("{} on {}, for {}.", Resources(placement.requests()).ToString(),
+                                       Text(placement.node()), Named(*waiting->task->id)));
+  }
+  Add(explanation, "Not bound yet", std::move(placements));
+  AddFindings(scene, {reservation.id.get()}, explanation);
+  return explanation;
+}
+
 }  // namespace reckon

@@ -32,6 +32,8 @@ Explanation Explain(const Scene& scene, const JobRow& job);
 Explanation Explain(const Scene& scene, const TaskRow& task);
 Explanation Explain(const Scene& scene, const NodeRow& node);
 
+Explanation Explain(const Scene& scene, const ReservationRow& reservation);
+
 // "TFJob ml/train"
 std::string Named(const Identity& id);
 

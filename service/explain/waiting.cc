@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "ingest/describe.h"
 #include "ingest/job_facts.h"
 #include "model/text.h"
 #include "scheduler/plan.h"
@@ -70,13 +71,11 @@ class Inquiry {
       if (alike == shapes.end()) alike = shapes.insert(alike, {shape, task});
       ++alike->count;
     }
-    const bool too_few = std::ssize(gang.members) < gang.open_seats;
-    if (too_few)
-      Say("Its gang needs {} more at once, and only {} waiting.", Counted(gang.open_seats, "pod"),
-          gang.members.size() == 1 ? "1 is" : fmt::format("{} are", gang.members.size()));
+    const std::string shortfall = Shortfall(gang, gang.members);
+    if (!shortfall.empty()) Say("Its gang {}.", shortfall);
     for (const auto& [shape, sample, count] : std::span(shapes).first(std::min(shapes.size(), kShapesMax)))
       Survey(fit, *shape, *sample, count);
-    if (!obstacles.empty() || too_few) return;
+    if (!obstacles.empty() || !shortfall.empty()) return;
     const Decision decision = PlaceGang(mirror_, gang, fit);
     if (decision.waiting.empty()) {
       Say("By all that reckon evaluates, it fits now.");
@@ -131,26 +130,54 @@ class Inquiry {
 };
 
 // A pod that does not exist yet, as the feed would show it.
-TaskInfo StandIn(const Identity& job, const Resources& requests, const Json& spec) {
-  std::string text;
-  JsonWriter json(text);
-  WriteResources("requests", requests, json.BeginObject().Member("namespace", job.scope()).Member("name", "its pod"));
-  json.Key("nodeSelector")
-      .Raw(spec["nodeSelector"].Serialized())
-      .Key("tolerations")
-      .Raw(spec["tolerations"].Serialized());
-  json.Key("nodeAffinity").Raw(spec["affinity"]["nodeAffinity"].Serialized()).EndObject();
-  return TaskInfo(JsonParser().Parse(text));
+TaskInfo StandIn(const Identity& job, const Resources& requests, const Json& spec, const JobKindsPtr& kinds) {
+  Message pod;
+  JsonWriter json(pod.body);
+  json.BeginObject()
+      .Member("apiVersion", "v1")
+      .Member("kind", "Pod")
+      .Key("spec")
+      .Raw(spec.Serialized())
+      .Key("metadata");
+  json.BeginObject()
+      .Member("name", "its pod")
+      .Member("uid", "-")
+      .Member("resourceVersion", "1")
+      .EndObject()
+      .EndObject();
+  std::string row;
+  JsonWriter row_json(row);
+  WriteJson(TaskRow{std::make_shared<const Identity>("Pod", job.scope(), "its pod", ""),
+                    SharedFacts(Describer(kinds).Describe(pod).facts)},
+            row_json);
+  TaskInfo task(JsonParser().Parse(row));
+  task.requests = requests;
+  task.requests.Set("pods", 1);
+  return task;
+}
+
+// One of `size` equal shares of a group's minResources, which may be spelled as a quota is.
+Resources ShareOf(const Resources& demand, std::int64_t size) {
+  constexpr std::string_view kRequests = "requests.";
+  Resources share;
+  for (const auto& [name, amount] : demand) {
+    if (name.starts_with("count/") || name.starts_with("limits.") || name == "requests.storage") continue;
+    const std::string bare = name.substr(name.starts_with(kRequests) ? kRequests.size() : 0);
+    if (bare != name && demand[bare] != 0) continue;
+    share.Set(bare, ((name == "requests.cpu" ? 1000 * amount : amount) + size - 1) / size);
+  }
+  return share;
 }
 
 Wait WhyNoPods(const Scene& scene, const JobRow& job) {
   Inquiry inquiry(scene);
-  inquiry.Say("It has no pods yet{}.", job.phase == Phase::Suspended ? ", because it is suspended" : "");
+  inquiry.Say("It has no {}{}.", job.tasks == TaskCounts{} ? "pods yet" : "active pods",
+              job.phase == Phase::Suspended ? ", because it is suspended" : "");
   std::list<TaskInfo> stand_ins;
   Gang gang;
   const auto add = [&](std::int64_t count, const Resources& requests, const Json& spec) {
     gang.members.insert(gang.members.end(), std::min(count, kStandInsMax),
-                        &stand_ins.emplace_back(StandIn(*job.id, requests, spec)));
+                        &stand_ins.emplace_back(StandIn(*job.id, requests, spec, scene.cluster.job_kinds())));
   };
   BodyReader bodies = scene.cluster.log().Bodies();
   JsonParser parser;
@@ -165,14 +192,8 @@ Wait WhyNoPods(const Scene& scene, const JobRow& job) {
   }
   if (const std::int64_t size = std::max<std::int64_t>(job.job().min_member(), 1);
       gang.members.empty() && job.job().demand() != nullptr) {
-    Resources share;
-    for (const auto& [name, amount] : Resources(job.job().demand()))
-      share.Set(name, name == "pods" || name.starts_with("count/") || name.starts_with("requests.") ||
-                              name.starts_with("limits.")
-                          ? 0
-                          : (amount + size - 1) / size);
     inquiry.Say("It has no templates, so its minResources are taken as {}.", Counted(size, "equal pod"));
-    add(size, share, {});
+    add(size, ShareOf(Resources(job.job().demand()), size), {});
   }
   gang.open_seats = std::ssize(gang.members);
   gang.members.empty() ? inquiry.Say("It does not say what its pods will need.") : inquiry.Judge(gang);

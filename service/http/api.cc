@@ -3,23 +3,13 @@
 #include <algorithm>
 
 #include "model/text.h"
+#include "service/http/metrics.h"
 #include "service/kube/presenter.h"
 
 namespace reckon {
 namespace {
 
 constexpr std::chrono::seconds kMinSeqPatience{10};
-
-const std::vector<Route>& AllRoutes() {
-  static const std::vector<Route> kRoutes = [] {
-    std::vector<Route> all;
-    for (const auto& some : {ViewRoutes(), EventRoutes(), SchedulerRoutes(), ExtenderRoutes(), PastRoutes(),
-                             KubeRoutes(), StatusRoutes(), ConsoleRoutes()})
-      all.insert(all.end(), some.begin(), some.end());
-    return all;
-  }();
-  return kRoutes;
-}
 
 std::string_view TakeSegment(std::string_view& path) {
   const std::string_view segment = path.substr(0, path.find('/', 1));
@@ -82,18 +72,37 @@ void CheckParameters(const Route& route, const Request& request) {
 
 }  // namespace
 
+const std::vector<Route>& AllRoutes() {
+  static const std::vector<Route> kRoutes = [] {
+    std::vector<Route> all;
+    for (const auto& some : {ViewRoutes(), EventRoutes(), SchedulerRoutes(), ExtenderRoutes(), PastRoutes(),
+                             KubeRoutes(), StatusRoutes(), ConsoleRoutes()})
+      all.insert(all.end(), some.begin(), some.end());
+    return all;
+  }();
+  return kRoutes;
+}
+
 std::string Call::cluster_name() const {
   if (const auto named = captures.find("cluster"); named != captures.end()) return std::string(named->second);
   std::string name = request.Text("cluster");
   return name.empty() ? std::string(kDefaultCluster) : name;
 }
 
-void Dispatch(Clusters& clusters, const Request& request, Reply& reply) {
+void Dispatch(Clusters& clusters, const Access* access, const Request& request, Reply& reply) {
   if (request.path.starts_with("/kube/")) reply.write_error = WriteStatus;
   Call call{clusters, request, reply};
   const Route& route = FindRoute(call);
-  CheckParameters(route, request);
-  route.handle(call);
+  const auto began = std::chrono::steady_clock::now();
+  try {
+    if (access != nullptr) access->Check(route.scope, request);
+    CheckParameters(route, request);
+    route.handle(call);
+  } catch (const Error& error) {
+    CountRequest(route.path, HttpStatus(error.code()), std::chrono::steady_clock::now() - began);
+    throw;
+  }
+  CountRequest(route.path, reply.status, std::chrono::steady_clock::now() - began);
 }
 
 void AwaitSeq(const Call& call, Seq seq) {

@@ -7,6 +7,7 @@
 
 #include "model/views.h"
 #include "service/clusters.h"
+#include "service/http/access.h"
 #include "service/http/exchange.h"
 #include "service/view_query.h"
 
@@ -31,6 +32,7 @@ struct Route {
   std::string_view path;
   std::string_view parameters;  // With spaces between, or "*" for any.
   void (*handle)(const Call& call);
+  Scope scope = Scope::kRead;
 };
 
 std::vector<Route> ConsoleRoutes();
@@ -42,8 +44,10 @@ std::vector<Route> SchedulerRoutes();
 std::vector<Route> StatusRoutes();
 std::vector<Route> ViewRoutes();
 
-// Answers `request`, or throws Error. Safe to call from any thread.
-void Dispatch(Clusters& clusters, const Request& request, Reply& reply);
+const std::vector<Route>& AllRoutes();
+
+// Answers `request`, or throws Error. `access` is null for a caller inside this process. Safe to call from any thread.
+void Dispatch(Clusters& clusters, const Access* access, const Request& request, Reply& reply);
 
 // The filters that the request's parameters name.
 RowFilter ReadFilter(const Request& request);

@@ -32,14 +32,14 @@ void Serve(const Call& call) {
 
 std::vector<Route> ConsoleRoutes() {
   return {
-      {"GET", "/", "*", Serve<ConsolePage>},
-      {"GET", "/console/style.css", "", Serve<ConsoleStyle>},
-      {"GET", "/console/app.js", "", Serve<ConsoleApp>},
-      {"GET", "/console/common.js", "", Serve<ConsoleCommon>},
-      {"GET", "/console/chart.js", "", Serve<ConsoleChart>},
-      {"GET", "/console/heat_map.js", "", Serve<ConsoleHeatMap>},
-      {"GET", "/console/lists.js", "", Serve<ConsoleLists>},
-      {"GET", "/console/detail.js", "", Serve<ConsoleDetail>},
+      {"GET", "/", "*", Serve<ConsolePage>, Scope::kOpen},
+      {"GET", "/console/style.css", "", Serve<ConsoleStyle>, Scope::kOpen},
+      {"GET", "/console/app.js", "", Serve<ConsoleApp>, Scope::kOpen},
+      {"GET", "/console/common.js", "", Serve<ConsoleCommon>, Scope::kOpen},
+      {"GET", "/console/chart.js", "", Serve<ConsoleChart>, Scope::kOpen},
+      {"GET", "/console/heat_map.js", "", Serve<ConsoleHeatMap>, Scope::kOpen},
+      {"GET", "/console/lists.js", "", Serve<ConsoleLists>, Scope::kOpen},
+      {"GET", "/console/detail.js", "", Serve<ConsoleDetail>, Scope::kOpen},
   };
 }
 

@@ -39,12 +39,29 @@ void PostEvents(const Call& call) {
   }
 }
 
+// What stands in for the records that a trim has dropped.
+void SendLiveObjects(const Call& call, Seq base, BodyReader& bodies) {
+  Cluster& cluster = call.cluster();
+  const ViewsPtr views = cluster.At(base);
+  if (const std::string table = cluster.log().job_kinds(); !table.empty())
+    AppendEventLine({.type = MessageType::JobKinds, .time = views->time, .body = table}, base, call.reply.body);
+  std::map<Seq, Epoch> live;
+  for (const auto& [kind, rows] : views->kinds)
+    rows.objects.ForEach([&](const Object& object) { live[object.seq] = object.rank.version.epoch; });
+  for (const auto& [seq, epoch] : live) {
+    AppendEventLine({.time = views->time, .epoch = epoch, .body = bodies.Read(seq)}, base, call.reply.body);
+    call.reply.FlushIfLong();
+  }
+}
+
 void GetEvents(const Call& call) {
   Cluster& cluster = call.cluster();
   const bool follow = call.request.Flag("follow");
   const Point to = call.request.PointAt("to").value_or(Time::max());
   const Time last_time = std::holds_alternative<Time>(to) ? std::get<Time>(to) : Time::max();
-  Seq sent = cluster.Resolve(call.request.PointAt("from").value_or(Seq{0}));
+  const Point from = call.request.PointAt("from").value_or(Seq{0});
+  const bool whole = from == Point(Seq{0});
+  Seq sent = whole ? cluster.log().base() : cluster.Resolve(from);
   Seq last = std::holds_alternative<Seq>(to) ? std::get<Seq>(to) : std::numeric_limits<Seq>::max();
   if (!follow) last = cluster.Resolve(to);
   if (const Seq limit = call.request.Number("limit").value_or(0); limit != 0 && last > sent)
@@ -52,6 +69,7 @@ void GetEvents(const Call& call) {
 
   call.reply.content_type = "application/x-ndjson";
   BodyReader bodies = cluster.log().Bodies();
+  if (whole && sent > 0) SendLiveObjects(call, sent, bodies);
   while (sent < last) {
     if (cluster.Live()->seq == sent) {
       call.reply.Flush();
@@ -74,7 +92,7 @@ void GetEvents(const Call& call) {
 
 std::vector<Route> EventRoutes() {
   return {
-      {"POST", "/v1/events", "cluster authoritative namespace", PostEvents},
+      {"POST", "/v1/events", "cluster authoritative namespace", PostEvents, Scope::kIngest},
       {"GET", "/v1/events", "cluster from to follow limit", GetEvents},
   };
 }

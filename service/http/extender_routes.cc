@@ -29,6 +29,16 @@ Json RequiredMember(const Json& object, std::string_view key) {
   throw Error(ErrorCode::kBadInput, "the request has no {}; check that the verb is the one for this hook", key);
 }
 
+// Where room is held for a pod already, or empty.
+std::string_view ReservedNodeOf(const Views& views, std::string_view uid) {
+  const WaitingRow* waiting = views.waiting.Find(uid);
+  const ReservationRow* held = waiting == nullptr ? nullptr : views.reservations.Find(waiting->task->reservation);
+  for (const fb::Placement* placement : Each(held == nullptr ? nullptr : held->reservation().placements())) {
+    if (Text(placement->task()) == uid) return Text(placement->node());
+  }
+  return {};
+}
+
 // Whether one pod has room on one node after another.
 class RoomCheck {
  public:
@@ -44,11 +54,7 @@ class RoomCheck {
     for (const auto& [name, amount] : requests) {
       needs_.push_back({name, amount, "reckon: insufficient " + name, "reckon: " + name + " is reserved"});
     }
-    const WaitingRow* waiting = views_->waiting.Find(pod["metadata"]["uid"].String());
-    const ReservationRow* held = waiting == nullptr ? nullptr : views_->reservations.Find(waiting->task->reservation);
-    for (const fb::Placement* placement : Each(held == nullptr ? nullptr : held->reservation().placements())) {
-      if (Text(placement->task()) == waiting->key()) own_node_ = Text(placement->node());
-    }
+    own_node_ = ReservedNodeOf(*views_, pod["metadata"]["uid"].String());
   }
 
   Verdict On(std::string_view name) const {
@@ -74,7 +80,7 @@ class RoomCheck {
 
   ViewsPtr views_;
   std::vector<Need> needs_;
-  std::string_view own_node_;  // Where room is held for the pod already.
+  std::string_view own_node_;
 };
 
 void RefuseKubeScheduler(const Error& error, JsonWriter json) {
@@ -123,7 +129,9 @@ void Bind(const Call& call, const Json& request, JsonWriter json) {
   while (views->waiting.Find(pod.uid) == nullptr && Now() < deadline)
     views = cluster.Await(views->seq + 1, kAbandonCheck);
   const auto [id, seq, refusals] =
-      Reserve(cluster, {.holder = std::string(kHolder), .placements = {{pod.uid, node}}, .ttl = kBindingTtl});
+      ReservedNodeOf(*views, pod.uid) == node
+          ? ReservationVerdict()
+          : Reserve(cluster, {.holder = std::string(kHolder), .placements = {{pod.uid, node}}, .ttl = kBindingTtl});
   if (!refusals.empty()) throw Error(ErrorCode::kConflict, "reckon: {}", refusals.front().message);
   try {
     cluster.binder->Bind(pod, node);
@@ -191,7 +199,7 @@ void Verb(const Call& call) {
 std::vector<Route> ExtenderRoutes() {
   return {
       {"POST", "/extender/{cluster}/kube-scheduler/filter", "", Verb<Filter, RefuseKubeScheduler>},
-      {"POST", "/extender/{cluster}/kube-scheduler/bind", "", Verb<Bind, RefuseKubeScheduler>},
+      {"POST", "/extender/{cluster}/kube-scheduler/bind", "", Verb<Bind, RefuseKubeScheduler>, Scope::kReserve},
       {"POST", "/extender/{cluster}/volcano/predicate", "", Verb<Predicate, RefusePredicate>},
       {"POST", "/extender/{cluster}/volcano/preemptable", "", Verb<ChooseVictims, RefuseVictims>},
       {"POST", "/extender/{cluster}/volcano/reclaimable", "", Verb<ChooseVictims, RefuseVictims>},

@@ -24,7 +24,7 @@ std::string LocalApi::Call(ApiCall call) {
   std::erase_if(call.parameters, [](const auto& parameter) { return parameter.second.empty(); });
   if (call.path.starts_with("/v1/")) call.parameters.emplace_back("cluster", cluster_);
   LocalReply reply(std::move(call.stream));
-  Dispatch(clusters_, {call.method, call.path, call.parameters, MemorySource(call.body)}, reply);
+  Dispatch(clusters_, nullptr, {call.method, call.path, call.parameters, MemorySource(call.body)}, reply);
   if (reply.status >= 300) ThrowErrorReply(reply.status, reply.body);
   reply.Flush();
   return std::move(reply.body);

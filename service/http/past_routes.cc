@@ -16,7 +16,6 @@ namespace {
 // A timeline replays its period, so by default that is bounded.
 constexpr Seq kTimelineRecords = 200'000;
 constexpr std::uint64_t kSamplesMax = 5000;
-constexpr std::chrono::seconds kYoung{2};
 
 std::string Required(const Request& request, std::string_view name, std::string_view example) {
   std::string text = request.Text(name);
@@ -79,6 +78,9 @@ Explanation ExplainNamed(const Scene& scene, const std::string& kind, const std:
   // A node that is gone keeps a row while tasks are bound to it.
   if (const NodeRow* node = views.nodes.Find(name); node != nullptr && Lowered(kind).starts_with("no"))
     return Explain(scene, *node);
+  if (const ReservationRow* held = views.reservations.Find(name);
+      held != nullptr && Lowered(kind) == Lowered(kReservationKind))
+    return Explain(scene, *held);
   const IdentityPtr id = FindSubject(scene.cluster, views, kind, scope, name);
   if (const TaskRow* task = views.tasks.Find(id->key())) return Explain(scene, *task);
   if (const JobRow* job = views.jobs.Find(id->key())) return Explain(scene, *job);
@@ -136,7 +138,8 @@ void WriteSpan(const JobSpan& span, Time end, JsonWriter& json) {
       .Member("startedAt", span.started)
       .Member("endedAt", span.ended)
       .Member("deletedAt", span.deleted);
-  WriteSeconds("waitSeconds", span.created(), span.started != Time{} ? span.started : over, json);
+  const bool wait_known = span.seen_unfinished || span.started != Time{};
+  WriteSeconds("waitSeconds", wait_known ? span.created() : Time{}, span.started != Time{} ? span.started : over, json);
   WriteSeconds("runSeconds", span.started, over, json);
   json.Member("outcome",
               span.deleted != Time{} && span.ended == Time{} ? "Deleted" : fb::EnumNamePhase(span.last.phase))
@@ -177,7 +180,7 @@ void GetTimeline(const Call& call) {
   const Request& request = call.request;
   Cluster& cluster = call.cluster();
   const RowFilter filter = ReadFilter(request);
-  const Duration min_age = request.Period("minAge").value_or(kYoung);
+  const Duration min_age = request.Period("minAge").value_or(kFindingYoungFor);
   const std::uint64_t sample_count = request.Number("samples").value_or(200);
   if (sample_count < 2 || sample_count > kSamplesMax)
     throw Error(ErrorCode::kBadInput, "samples is {}, but must be from 2 to {}", sample_count, kSamplesMax);

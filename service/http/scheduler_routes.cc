@@ -10,6 +10,8 @@ namespace reckon {
 namespace {
 
 constexpr std::chrono::seconds kFeedHeartbeat{1};
+// A longer step is streamed to each reader, and not held in memory for all.
+constexpr Seq kSharedStepMax = 1000;
 constexpr std::size_t kPlacementsMax = 100'000;
 constexpr std::size_t kIdLengthMax = 253;
 constexpr std::int64_t kTtlSecondsMax = std::int64_t{365} * 86'400;
@@ -46,7 +48,16 @@ ViewsPtr ViewsToResumeFrom(const Call& call, const std::string& log_id) {
   return *from == 0 ? std::make_shared<const Views>() : cluster.At(cluster.Resolve(*from));
 }
 
-// Each reader compares the views that it last sent with the newest, so nothing queues up behind a slow one.
+void AppendStep(const Views& before, const FeedRound& round, bool resend, const FeedOptions& options,
+                std::string& out) {
+  JsonWriter json(out);
+  json.BeginObject().Member("seq", round.after->seq).Member("time", round.after->time).Member("synced", round.synced);
+  WriteChanges(before, *round.after, resend, options, json);
+  json.EndObject();
+  out += '\n';
+}
+
+// Each reader is taken from the views that it last got to the newest, so nothing queues up behind a slow one.
 void GetChanges(const Call& call) {
   Cluster& cluster = call.cluster();
   const FeedOptions options = ReadFeedOptions(call);
@@ -55,24 +66,31 @@ void GetChanges(const Call& call) {
   // The reader's rows may be from just before the facts were made anew at this very seq.
   bool resend = sent->seq == cluster.log().rederived_at();
   call.reply.content_type = "application/x-ndjson";
+  FeedRounds::Reader reader(cluster.feed(), [&](Seq past, FeedRound& round) {
+    if (round.before) cluster.Await(past + 1, kAbandonCheck);
+    round.synced = cluster.Synced();
+    round.after = cluster.Live();
+  });
   bool sent_synced = false;
-  auto next_heartbeat = std::chrono::steady_clock::now();
-  while (cluster.log_id() == log_id) {
-    const auto [views, now, synced] = ChooseMoment(call, std::nullopt);
+  for (auto next_heartbeat = std::chrono::steady_clock::now();;) {
+    const std::shared_ptr<FeedRound> round = reader.Next();
+    if (round->after->seq < sent->seq) continue;
     const bool due = std::chrono::steady_clock::now() >= next_heartbeat;
-    if (due && call.reply.Abandoned()) return;
+    if (cluster.log_id() != log_id || (due && call.reply.Abandoned())) return;
     if (due) next_heartbeat = std::chrono::steady_clock::now() + kFeedHeartbeat;
-    if (due || views->seq > sent->seq || synced != sent_synced) {
-      JsonWriter json(call.reply.body);
-      json.BeginObject().Member("seq", views->seq).Member("time", views->time).Member("synced", synced);
-      WriteChanges(*sent, *views, std::exchange(resend, false), options, json);
-      json.EndObject();
-      call.reply.body += '\n';
-      sent = views;
-      sent_synced = synced;
-      call.reply.Flush();
+    if (!due && round->after == sent && round->synced == sent_synced) continue;
+    if (sent == round->before && !resend && round->after->seq - sent->seq <= kSharedStepMax) {
+      auto& [written, text] = round->lines.at(options.only_waiting ? 1 : 0);
+      std::call_once(written, [&, &text = text] {
+        AppendStep(*sent, *round, false, {options.only_waiting, [] {}}, text);
+      });
+      call.reply.body += text;
+    } else {
+      AppendStep(*sent, *round, std::exchange(resend, false), options, call.reply.body);
     }
-    cluster.Await(sent->seq + 1, kAbandonCheck);
+    sent = round->after;
+    sent_synced = round->synced;
+    call.reply.Flush();
   }
 }
 
@@ -153,8 +171,8 @@ std::vector<Route> SchedulerRoutes() {
   return {
       {"GET", "/v1/snapshot", "cluster at minSeq timeout tasks", GetSnapshot},
       {"GET", "/v1/changes", "cluster from logId timeout tasks", GetChanges},
-      {"POST", "/v1/reservations", "cluster minSeq timeout", PostReservation},
-      {"DELETE", "/v1/reservations/{id}", "cluster minSeq timeout", DeleteReservation},
+      {"POST", "/v1/reservations", "cluster minSeq timeout", PostReservation, Scope::kReserve},
+      {"DELETE", "/v1/reservations/{id}", "cluster minSeq timeout", DeleteReservation, Scope::kReserve},
   };
 }
 

@@ -250,7 +250,14 @@ class HttpServer::Listener {
     std::string host = address.substr(0, colon);
     std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
     try {
-      acceptor_ = Tcp::acceptor(context_, *Tcp::resolver(context_).resolve(host, port, Tcp::resolver::passive).begin());
+      const Tcp::endpoint local = *Tcp::resolver(context_).resolve(host, port, Tcp::resolver::passive).begin();
+      if (options_.loopback_only && !local.address().is_loopback()) {
+        throw Error(ErrorCode::kBadInput,
+                    "{} is not a loopback address, and anyone who reaches it could read and write the log; add "
+                    "--token-file, or --allow-unauthenticated",
+                    Quoted(address));
+      }
+      acceptor_ = Tcp::acceptor(context_, local);
     } catch (const boost::system::system_error& error) {
       throw Error(ErrorCode::kConflict, "cannot listen on {} ({}); choose another address with --listen",
                   Quoted(address), error.code().message());
@@ -289,8 +296,6 @@ class HttpServer::Listener {
     return fmt::format("{}://{}:{}", tls_ ? "https" : "http", local.address().is_v6() ? '[' + host + ']' : host,
                        local.port());
   }
-
-  bool on_loopback() const { return acceptor_.local_endpoint().address().is_loopback(); }
 
  private:
   bool AcceptOne() {
@@ -349,7 +354,6 @@ HttpServer::~HttpServer() = default;
 
 void HttpServer::Start(Handler handler) { listener_->Start(std::move(handler)); }
 
-bool HttpServer::on_loopback() const { return listener_->on_loopback(); }
 std::string HttpServer::url() const { return listener_->url(); }
 
 }  // namespace reckon

@@ -13,6 +13,7 @@ namespace reckon {
 
 struct ServerOptions {
   TlsFiles tls;  // Without a certificate, it speaks plain HTTP.
+  bool loopback_only = true;
   std::size_t connections_max = 1024;
   Duration idle_timeout = std::chrono::minutes(2);
   // For all of a request's headers, and for each pause in a body of known length.
@@ -34,7 +35,6 @@ class HttpServer {
   void Start(Handler handler);
   // Such as "http://127.0.0.1:7420".
   std::string url() const;
-  bool on_loopback() const;
 
  private:
   class Listener;

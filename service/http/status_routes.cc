@@ -1,9 +1,16 @@
 // Status, health and upkeep.
 #include "model/text.h"
+#include "model/yaml.h"
+#include "service/backup.h"
 #include "service/http/api.h"
+#include "service/http/metrics.h"
 #include "service/verify.h"
 
 namespace reckon {
+
+// The text of openapi.yaml, which the build embeds.
+std::string_view OpenApi();
+
 namespace {
 
 void WriteSource(const SourceStatus& source, JsonWriter& json) {
@@ -25,7 +32,8 @@ void WriteSource(const SourceStatus& source, JsonWriter& json) {
 
 void WriteStatus(const Call& call, const Moment& moment) {
   JsonWriter json = BeginReply(call, moment);
-  json.Member("firstSeq", call.cluster().Live()->seq == 0 ? 0 : 1).Member("digest", Digest(*moment.views));
+  json.Member("firstSeq", call.cluster().Live()->seq == 0 ? 0 : call.cluster().log().base() + 1)
+      .Member("digest", Digest(*moment.views));
   json.Key("sources").BeginArray();
   for (const SourceStatus& source : call.cluster().sources().All()) WriteSource(source, json);
   json.EndArray();
@@ -89,6 +97,21 @@ void GetObjects(const Call& call) {
   json.EndArray().EndObject();
 }
 
+void GetMetrics(const Call& call) {
+  call.reply.content_type = "text/plain; version=0.0.4; charset=utf-8";
+  call.reply.body = MetricsOf(call.clusters);
+}
+
+void GetDescription(const Call& call) { call.reply.body = YamlDocumentAsJson(OpenApi()); }
+
+void GetBackup(const Call& call) {
+  call.reply.content_type = "application/octet-stream";
+  SendBackup(call.clusters, call.cluster_name(), [&](std::string_view bytes) {
+    call.reply.body += bytes;
+    call.reply.FlushIfLong();
+  });
+}
+
 void GetClusters(const Call& call) {
   JsonWriter(call.reply.body).BeginObject().MemberArray("items", call.clusters.Names()).EndObject();
 }
@@ -105,9 +128,12 @@ std::vector<Route> StatusRoutes() {
       {"GET", "/v1/status", "cluster at minSeq timeout", GetStatus},
       {"GET", "/v1/clusters", "cluster", GetClusters},
       {"GET", "/v1/verify", "cluster", GetVerify},
-      {"POST", "/v1/rebuild", "cluster", PostRebuild},
-      {"GET", "/healthz", "", GetHealth},
-      {"GET", "/readyz", "cluster", GetReadiness},
+      {"POST", "/v1/rebuild", "cluster", PostRebuild, Scope::kIngest},
+      {"GET", "/healthz", "", GetHealth, Scope::kOpen},
+      {"GET", "/readyz", "cluster", GetReadiness, Scope::kOpen},
+      {"GET", "/metrics", "", GetMetrics},
+      {"GET", "/openapi.json", "", GetDescription, Scope::kOpen},
+      {"GET", "/v1/backup", "cluster", GetBackup},
       {"GET", "/v1/objects", "cluster kind namespace", GetObjects},
       {"GET", "/v1/job-kinds", "cluster", GetJobKinds},
   };

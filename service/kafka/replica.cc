@@ -24,8 +24,10 @@ constexpr std::size_t kPartBytesMax = std::size_t{256} << 10;
 std::size_t PrepareTopic(KafkaClient& client, const std::string& topic, bool read_before, const std::stop_token& stop) {
   int partitions = client.PartitionsOf(topic);
   if (partitions == 0 && read_before) throw TopicError("the topic {} is gone; {}", topic, HowToMoveHistory(topic));
-  if (partitions == 0)
-    spdlog::info("making the topic {} on {}", topic, Counted(client.CreateLogTopic(topic), "broker"));
+  if (partitions == 0) {
+    const int copies = client.CreateLogTopic(topic);
+    spdlog::info("made the topic {} on {}", topic, Counted(copies, "broker"));
+  }
   for (int tries = 0; partitions == 0 && tries < 40 && Pause(kPollPatience, stop); ++tries)
     partitions = client.PartitionsOf(topic);
   if (partitions > 1) {
@@ -200,6 +202,14 @@ Replica::Replica(Cluster& cluster, const std::string& cluster_name, KafkaSetting
   thread_ = std::jthread([this](const std::stop_token& stop) { Run(stop); });
 }
 
+void Replica::DeleteBefore(Time time) {
+  if (time <= deleted_before_) return;
+  // The last message that was read stays, since it tells this topic from another.
+  const TopicCursor stored(topic_, [&](std::string_view name) { return cluster_.PositionOf(name); });
+  KafkaClient(settings_).DeleteBefore(topic_, time, stored.next_offset() - 1);
+  deleted_before_ = time;
+}
+
 bool Replica::Synced(const Coverage& coverage) const {
   const Time now = Now();
   // A source of this replica that the log has yet to hear of is covered by nobody.
@@ -208,7 +218,7 @@ bool Replica::Synced(const Coverage& coverage) const {
       return source.state == SourceState::kWatching && now - source.last_contact < kWatcherLease;
     return source.excused() || coverage.in_gap.contains(source.name);
   };
-  return std::ranges::all_of(cluster_.sources().All(), accounted_for) && leases_.Cover(coverage, now);
+  return cluster_.sources().AllAre(accounted_for) && leases_.Cover(coverage, now);
 }
 
 void Replica::Run(const std::stop_token& stop) {

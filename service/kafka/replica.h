@@ -21,6 +21,8 @@ class Replica {
   Replica(Cluster& cluster, const std::string& cluster_name, KafkaSettings settings, JobKindsPtr job_kinds);
 
   void Submit(Entry entry) { outbox_.Submit(std::move(entry)); }
+  // Deletes from the topic what is older than `time` and has been read. One thread only.
+  void DeleteBefore(Time time);
   // Whether it has read the topic up to a moment ago, and a living watcher covers each source.
   bool Synced(const Coverage& coverage) const;
   // What this process calls itself in the gaps that it logs.
@@ -38,6 +40,7 @@ class Replica {
   const KafkaSettings settings_;
   const std::string watcher_name_;
   JobKindsPtr job_kinds_;
+  Time deleted_before_;
   WatcherLeases leases_;
   Outbox outbox_{topic_};
   std::jthread thread_;

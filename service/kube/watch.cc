@@ -7,6 +7,7 @@ namespace {
 
 // Catching up on more would cost more than a list.
 constexpr Seq kRecordsPerStepMax = 500'000;
+constexpr Epoch kEpochsRecalled = 8;
 // Stands for a kind that has no record yet. To a client, "0" would mean "any".
 constexpr std::string_view kBeforeAny = "1";
 
@@ -49,6 +50,10 @@ ViewsPtr ViewsAtVersion(Cluster& cluster, const std::string& kind, const std::st
   if (rows.last_seq == rows.highest_seq && version == ListVersion(rows)) return live;
   const Seq seq = [&] {
     const auto hold = cluster.HoldDerived();
+    for (Epoch earlier = 1; earlier <= std::min(rows.highest.epoch, kEpochsRecalled); ++earlier) {
+      if (cluster.log().FirstAtVersion(kind, {rows.highest.epoch - earlier, *parsed}) != 0)
+        throw ListAgain("it may be from before a restore");
+    }
     return cluster.log().FirstAtVersion(kind, {rows.highest.epoch, *parsed});
   }();
   if (seq != 0)

@@ -45,6 +45,13 @@ const Properties& DefaultProperties() {
   return kDefaults;
 }
 
+Owned<rd_kafka_topic_partition_list_t> PartitionList(const std::string& topic, int partition, std::int64_t offset) {
+  Owned<rd_kafka_topic_partition_list_t> list(rd_kafka_topic_partition_list_new(1),
+                                              rd_kafka_topic_partition_list_destroy);
+  rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = offset;
+  return list;
+}
+
 bool Set(rd_kafka_conf_t* conf, const std::string& name, const std::string& value) {
   return rd_kafka_conf_set(conf, name.c_str(), value.c_str(), nullptr, 0) == RD_KAFKA_CONF_OK;
 }
@@ -108,6 +115,14 @@ class KafkaHandle {
     if (lost_) Check(RD_KAFKA_RESP_ERR__FAIL, "a message was not delivered");
   }
 
+  // The first offset at or after a time in milliseconds, or at one of librdkafka's two ends. Negative for none.
+  std::int64_t OffsetAt(const std::string& topic, int partition, std::int64_t when) {
+    const auto list = PartitionList(topic, partition, when);
+    Check(rd_kafka_offsets_for_times(get(), list.get(), kPatienceMillis));
+    Check(list->elems[0].err);
+    return list->elems[0].offset;
+  }
+
   // All topics if `topic` is null.
   Owned<const rd_kafka_metadata_t> Metadata(rd_kafka_topic_t* topic) {
     const rd_kafka_metadata_t* metadata = nullptr;
@@ -146,11 +161,8 @@ Properties LoadKafkaProperties(const std::string& path) {
   const std::string text = ReadFile(path);
   const Owned<rd_kafka_conf_t> trial(rd_kafka_conf_new(), rd_kafka_conf_destroy);
   Properties properties;
-  for (const std::string_view untrimmed : Split(text, '\n')) {
-    const std::string_view line = Trimmed(untrimmed);
-    if (line.empty() || line.starts_with('#')) continue;
-    const std::string where =
-        fmt::format("{}, line {}", Printable(path), 1 + std::count(text.data(), line.data(), '\n'));
+  for (const auto& [number, line] : SettingLines(text)) {
+    const std::string where = fmt::format("{}, line {}", Printable(path), number);
     const std::size_t equals = line.find('=');
     const std::string name(Trimmed(line.substr(0, equals)));
     if (equals == std::string_view::npos || name.find_first_of(" :") != std::string::npos)
@@ -238,16 +250,25 @@ Properties KafkaClient::ConfigOf(const std::string& topic) {
 
 KafkaOffsets KafkaClient::OffsetsOf(const std::string& topic, int partition) {
   // rd_kafka_query_watermark_offsets of librdkafka 2.0 outlasts its timeout for as long as the broker is down.
-  const auto ask = [&](std::int64_t which) {
-    const Owned<rd_kafka_topic_partition_list_t> list(rd_kafka_topic_partition_list_new(1),
-                                                      rd_kafka_topic_partition_list_destroy);
-    rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = which;
-    handle_->Check(rd_kafka_offsets_for_times(handle_->get(), list.get(), kPatienceMillis));
-    handle_->Check(list->elems[0].err);
-    if (list->elems[0].offset < 0) handle_->Check(RD_KAFKA_RESP_ERR__TIMED_OUT);
-    return list->elems[0].offset;
-  };
-  return {ask(RD_KAFKA_OFFSET_BEGINNING), ask(RD_KAFKA_OFFSET_END)};
+  const KafkaOffsets offsets{handle_->OffsetAt(topic, partition, RD_KAFKA_OFFSET_BEGINNING),
+                             handle_->OffsetAt(topic, partition, RD_KAFKA_OFFSET_END)};
+  if (offsets.first < 0 || offsets.end < 0) handle_->Check(RD_KAFKA_RESP_ERR__TIMED_OUT);
+  return offsets;
+}
+
+void KafkaClient::DeleteBefore(const std::string& topic, Time time, std::int64_t limit) {
+  const std::int64_t first_later =
+      handle_->OffsetAt(topic, 0, std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()).count());
+  // The TRIM message is later, so this only comes of clocks that disagree.
+  if (first_later < 0) return;
+  const auto partitions = PartitionList(topic, 0, std::min(first_later, limit));
+  const Owned<rd_kafka_DeleteRecords_t> wanted(rd_kafka_DeleteRecords_new(partitions.get()),
+                                               rd_kafka_DeleteRecords_destroy);
+  const auto event = handle_->Administer([&](rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {
+    rd_kafka_DeleteRecords_t* only = wanted.get();
+    rd_kafka_DeleteRecords(handle_->get(), &only, 1, options, queue);
+  });
+  handle_->Check(rd_kafka_DeleteRecords_result_offsets(rd_kafka_event_DeleteRecords_result(event.get()))->elems[0].err);
 }
 
 void KafkaClient::Produce(const std::string& topic, std::string_view bytes) {

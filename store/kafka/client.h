@@ -43,6 +43,8 @@ class KafkaClient {
   std::map<std::string, std::string> ConfigOf(const std::string& topic);
   KafkaOffsets OffsetsOf(const std::string& topic, int partition);
 
+  // Deletes the messages of partition 0 that Kafka dates before `time`, but none from the offset `limit` on.
+  void DeleteBefore(const std::string& topic, Time time, std::int64_t limit);
   // Queues `bytes` for partition 0, behind all before it.
   void Produce(const std::string& topic, std::string_view bytes);
   // Throws if any message could not be delivered. Call it often.

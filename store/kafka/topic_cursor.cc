@@ -22,8 +22,6 @@ constexpr Time kLatest{std::chrono::years(230)};
 
 bool IsOurs(std::string_view bytes) { return bytes.size() >= 8 && wire::MessageBufferHasIdentifier(bytes.data()); }
 
-bool IsNewerType(std::optional<MessageType> type) { return type == MessageType::Trim; }
-
 }  // namespace
 
 TopicCursor::TopicCursor(std::string topic, const std::function<std::string(std::string_view)>& stored)
@@ -73,7 +71,7 @@ std::int64_t TopicCursor::Resume(std::int64_t first_offset, std::int64_t end_off
   if (end_offset < next_offset_) ThrowReplaced();
   if (first_offset > next_offset_) {
     throw TopicError(
-        "Kafka has dropped offsets {} to {} of {}, which this replica still needs; start it on a copy of the store "
+        "Kafka has dropped offsets {} to {} of {}, which this replica still needs; restore a backup "
         "of a replica that has read them",
         next_offset_, first_offset - 1, topic_);
   }
@@ -113,8 +111,7 @@ void TopicCursor::CheckMayRead(std::int64_t offset, const wire::Message* message
         topic_, next_offset_, offset - 1);
   }
   const auto* preamble = IsOurs(aligned_) ? Verified<wire::Preamble>(aligned_) : nullptr;
-  if ((preamble != nullptr && preamble->format() > kKafkaFormat) ||
-      (message != nullptr && IsNewerType(TypeNamed(Text(message->type()))))) {
+  if (preamble != nullptr && preamble->format() > kKafkaFormat) {
     throw TopicError("the message at offset {} of {} has a newer format than this reckon's {}; upgrade this replica",
                      offset, topic_, kKafkaFormat);
   }

@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 
 import pytest
@@ -9,6 +10,14 @@ from harness import ROOT, Server
 def missing(message):
     """On a user's machine the test skips. Under CI that would hide it, so there it fails."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+
+
+@pytest.fixture(autouse=True)
+def no_hang():
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+    signal.alarm(int(os.environ.get("RECKON_HANG_SECONDS", "400")))
+    yield
+    signal.alarm(0)
 
 
 @pytest.fixture(scope="session")

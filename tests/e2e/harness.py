@@ -54,18 +54,18 @@ def node(name, version=1, **metadata):
 class Server:
     """`reckon serve` on loopback, on a port that stays the same across restarts."""
 
-    def __init__(self, folder, *flags, cluster="default", command="serve"):
+    def __init__(self, folder, *flags, cluster="default", command="serve", prefix=()):
         self.cluster, self._command = cluster, command
         folder.mkdir(exist_ok=True)
         self.data, self.log, self.flags = folder / "data", folder / "server.log", flags
-        self.port = 0
+        self.port, self.tls, self.headers, self._prefix = 0, None, {}, prefix
         self.start()
 
     def start(self):
         with self.log.open("wb") as log:
             command = [RECKON, self._command, "--data", self.data, "--listen", f"127.0.0.1:{self.port}", *self.flags]
             environment = os.environ | {"TMPDIR": str(self.log.parent)}
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+            self.process = subprocess.Popen([*self._prefix, *command], stdout=log, stderr=log, env=environment)
         eventually(lambda: "erving on" in self.log.read_text() or self.process.poll() is not None, pause=0.002)
         serving = re.search(r"[Ss]erving on (https?://127.0.0.1:(\d+))", self.log.read_text())
         assert serving, self.log.read_text()
@@ -80,13 +80,15 @@ class Server:
         assert self.process.wait(60) == 0, self.log.read_text()
 
     def connect(self):
+        if self.tls:
+            return closing(http.client.HTTPSConnection("127.0.0.1", self.port, timeout=120, context=self.tls))
         return closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120))
 
     def call(self, method, path, body=None, headers=None):
         if path.startswith("/v1/") and "cluster=" not in path:
             path += f"{'&' if '?' in path else '?'}cluster={self.cluster}"
         with self.connect() as connection:
-            connection.request(method, path, body, headers or {})
+            connection.request(method, path, body, headers or self.headers)
             reply = connection.getresponse()
             return reply.status, json.loads(reply.read())
 

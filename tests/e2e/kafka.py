@@ -2,9 +2,10 @@
 
 import os
 import subprocess
+from contextlib import closing
 
 import flatbuffers
-from confluent_kafka import KafkaException, Producer
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 from controlplane import free_ports
 from harness import ROOT, eventually
@@ -55,6 +56,10 @@ class Broker:
     def retain(self, topic, millis):
         (result,) = self.admin.alter_configs([ConfigResource("topic", topic, {"retention.ms": str(millis)})]).values()
         result.result()
+
+    def first_offset(self, topic):
+        with closing(Consumer(self._settings | {"group.id": "test"})) as consumer:
+            return consumer.get_watermark_offsets(TopicPartition(topic, 0), timeout=30)[0]
 
     def produce(self, topic, values, partitions=1):
         producer = Producer(self._settings)

@@ -142,3 +142,24 @@ def test_five_thousand_nodes_are_drawn_and_filtered(page, server):
     eventually(lambda: len(page.texts(".node")) == 10)
     page.find("#node-filter").send_keys(4 * Keys.BACKSPACE)
     eventually(lambda: len(page.texts(".node")) == 5000)
+
+
+def test_a_page_of_another_origin_can_neither_write_nor_read(page, serve):
+    victim, other = serve(), serve()
+    page.open(other.url + "/healthz")
+    script = """const [url, body, done] = arguments;
+        fetch(url + "/v1/events", {method: "POST", mode: "no-cors", body})
+            .then(() => fetch(url + "/v1/nodes")).then(() => done("read"), () => done("blocked"));"""
+    assert page.driver.execute_async_script(script, victim.url, node("forged")) == "blocked"
+    assert victim.names("/v1/nodes") == []
+    assert b'route="/v1/events",code="403"} 1' in victim.raw("/metrics")
+    page.driver.get_log("browser")
+
+
+def test_it_asks_for_a_token(page, serve, tmp_path):
+    (tmp_path / "tokens").write_text("0123456789abcdef read")
+    page.open(serve("--token-file", tmp_path / "tokens").url)
+    page.shows("#sign-in", "needs a token")
+    page.find("#token").send_keys("0123456789abcdef", Keys.ENTER)
+    page.shows("#moment", "No events yet")
+    eventually(lambda: not page.texts("#sign-in"))

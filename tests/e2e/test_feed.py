@@ -1,8 +1,10 @@
 """The feed and reservations over real connections."""
 
+import itertools
 import json
 import subprocess
 import sys
+from select import select
 
 from feed import Follower, keyed
 from harness import ROOT, eventually, node, recording
@@ -27,7 +29,9 @@ def test_the_consumer_in_the_docs_follows_through_a_restart(server, spawn):
     lines = recording("small")
     server.post(b"".join(lines[:500]))
     consumer = spawn([sys.executable, example, server.url], stdout=subprocess.PIPE, text=True)
-    assert consumer.stdout.readline().startswith("500 ")
+    # It prints nothing until it has its snapshot and something changes.
+    versions = itertools.count(1)
+    eventually(lambda: server.post(node("ping", next(versions))) and bool(select([consumer.stdout], [], [], 0.1)[0]))
     server.kill()
     server.start()
     server.post(b"".join(lines[500:]))

@@ -357,3 +357,37 @@ def test_replicas_grant_the_same_reservations_and_share_a_feed(replica):
         follower.read_to(seq + 5)
     assert follower.views == keyed(first.get(f"/v1/snapshot?minSeq={seq + 5}"))
     assert follower.views["nodes"]["n"]["reserved"] == {"cpu": 5000, "pods": 5}
+
+
+def test_a_trim_reaches_every_replica_and_the_topic_and_a_backup_continues_from_it(replica, broker, name, tmp_path):
+    trimmer, other = replica("--retain", "3s", "--trim-kafka"), replica()
+    for number in range(20):
+        trimmer.post(node(f"old{number}"))
+    time.sleep(0.1)
+    seq = trimmer.post(node("newer"))["seq"]
+    for server in (trimmer, other):
+        eventually(lambda server=server: server.get("/v1/status")["firstSeq"] > seq)
+    eventually(lambda: broker.first_offset(f"reckon.{name}") > 20)
+    trimmer.stop()
+    other.cli("backup", tmp_path / "backup")
+    seq = other.post(node("after") + node("old3"))["seq"]
+
+    newcomer = replica(ready=False)
+    eventually(lambda: "restore a backup" in (sources(newcomer)["kafka"]["message"] or ""))
+    newcomer.kill()
+    shutil.rmtree(newcomer.data)
+    reckon("restore", tmp_path / "backup", "--data", newcomer.data)
+    newcomer.start()
+    mine, theirs = (server.get(f"/v1/status?minSeq={seq}") for server in (newcomer, other))
+    assert [mine[key] for key in ("logId", "seq", "digest")] == [theirs[key] for key in ("logId", "seq", "digest")]
+    assert len(newcomer.names("/v1/nodes")) == 22
+
+
+def test_what_is_redacted_never_reaches_the_topic(replica):
+    redacting, other = replica("--redact"), replica()
+    pod = json.loads(node("p"))["object"] | {
+        "kind": "Pod",
+        "spec": {"containers": [{"env": [{"name": "KEY", "value": "hush"}]}]},
+    }
+    other.get(f"/v1/status?minSeq={redacting.post(json.dumps(pod))['seq']}")
+    assert '{"name":"KEY","value":""}' in other.cli("replay").stdout

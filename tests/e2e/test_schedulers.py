@@ -9,7 +9,8 @@ from collections import Counter
 
 import pytest
 import yaml
-from cluster import await_synced, direct, install_crd, now, write_kubeconfig
+from certificates import make_certificate
+from cluster import PODS, add_node, add_pod, await_synced, direct, install_crd, now, write_kubeconfig
 from controlplane import ApiError, ControlPlane
 from harness import RECKON, ROOT, Server, eventually, reckon
 
@@ -208,15 +209,61 @@ def test_a_restart_finishes_a_reservation_or_releases_it(scene):
     holder = f"schedule:{scene.id}"
     for gang, node in (("half", good), ("doomed", bad)):
         scene.group(gang, 2)
-        scene.reserve(holder, {scene.pod(f"{gang}-{member}", 1, gang): node for member in range(2)})
+        scene.reserve(
+            holder,
+            {
+                scene.pod(f"{gang}-{member}", 1, gang, nodeSelector={"name": node.split("-")[1]}): node
+                for member in range(2)
+            },
+        )
     binding = {"metadata": {"name": f"{scene.id}-half-0"}, "target": {"name": good}}
     scene.client.post(scene.path("half-0") + "/binding", binding)
     scene.client.patch(f"/api/v1/nodes/{bad}", {"spec": {"unschedulable": True}})
     eventually(lambda: scene.server.get(f"/v1/nodes?name={bad}")["items"][0]["unschedulable"])
+    scene.group("mended", 2)
+    spare = scene.node("spare", 3)
+    selector = {"nodeSelector": {"name": "spare"}}
+    scene.reserve(holder, {scene.pod(f"mended-{member}", 1, "mended", **selector): spare for member in range(2)})
+    scene.delete("mended-0")
+    scene.pod("mended-2", 1, "mended", **selector)
+    eventually(lambda: scene.server.names(f"/v1/tasks?name={scene.id}-mended-2") != [])
     scene.schedule()
     assert scene.await_bound("half-1") == "good"
+    assert [scene.await_bound(f"mended-{member}") for member in (1, 2)] == 2 * ["spare"]
     scene.await_told("doomed-0", "1 is cordoned")
     assert not scene.server.get(f"/v1/reservations?holder={holder}")["items"]
+
+
+def test_a_pod_whose_binding_fails_holds_up_no_other(scene):
+    hook = {"name": "down.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None"}
+    hook["clientConfig"] = {"url": f"https://127.0.0.1:{scene.server.port}/"}
+    hook["rules"] = [
+        {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods/binding"]}
+    ]
+    hook["matchConditions"] = [{"name": "cursed", "expression": f"request.name.startsWith('{scene.id}-cursed')"}]
+    hook["timeoutSeconds"] = 1
+    hooks = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+    scene.client.post(hooks, {"metadata": {"name": scene.id}, "webhooks": [hook]})
+    node = scene.node("n", 4)
+    scene.group("gang", 2)
+    for name, group in (("cursed", None), ("cursed-member", "gang"), ("member", "gang")):
+        scene.pod(name, group=group)
+
+    def refused():
+        binding = {"metadata": {"name": f"{scene.id}-cursed"}, "target": {"name": node}}
+        try:
+            scene.client.post(scene.path("cursed") + "/binding?dryRun=All", binding)
+        except ApiError as error:
+            return error.status == 500
+        return False
+
+    eventually(refused)
+    scene.schedule()
+    scene.await_told("member", "failed calling webhook")
+    scene.pod("later")
+    assert scene.await_bound("later") == "n"
+    scene.client.delete(f"{hooks}/{scene.id}")
+    scene.delete("cursed")
 
 
 def test_a_bound_claim_ties_a_pod_and_an_unevaluated_constraint_holds_it(scene):
@@ -338,3 +385,31 @@ def test_nothing_is_placed_while_the_views_are_not_synced(scene, serve, plane, t
     scene.server.flags = ("--kubeconfig", plane.kubeconfig)
     scene.server.start()
     assert scene.await_bound("p") == "n"
+
+
+def test_kube_scheduler_gets_in_by_its_certificate(kubernetes, serve, tmp_path):
+    for name in ("reckon", "kube-scheduler"):
+        make_certificate(tmp_path, name)
+    (tmp_path / "tokens").write_text("cn=kube-scheduler read,reserve")
+    files = {
+        "token-file": "tokens",
+        "tls-cert": "reckon.crt",
+        "tls-key": "reckon.key",
+        "tls-client-ca": "kube-scheduler.crt",
+    }
+    with ControlPlane() as own:
+        server = serve("--kubeconfig", own.kubeconfig, *(f"--{flag}={tmp_path / name}" for flag, name in files.items()))
+        (extender,) = yaml.safe_load((ROOT / "ops/kubernetes/kube-scheduler.yaml").read_text())["extenders"]
+        extender["urlPrefix"] = server.url + "/extender/default/kube-scheduler"
+        tls = {"caFile": "reckon.crt", "certFile": "kube-scheduler.crt", "keyFile": "kube-scheduler.key"}
+        own.start_scheduler(
+            {
+                "extenders": [
+                    extender
+                    | {"enableHTTPS": True, "tlsConfig": {key: str(tmp_path / name) for key, name in tls.items()}}
+                ]
+            }
+        )
+        add_node(own, "n1")
+        add_pod(own, "p")
+        eventually(lambda: own.client.get(PODS + "/p")["spec"]["nodeName"] == "n1")

@@ -20,7 +20,8 @@ Lines Doc::Rows(std::string_view paths) const {
 
 void TestStore::Reopen(JobKindsPtr kinds) {
   Close();
-  clusters_.emplace(path(), StoreDirectory::IfMissing::kCreate, Cluster::Options{std::move(kinds)});
+  options.job_kinds = std::move(kinds);
+  clusters_.emplace(path(), StoreDirectory::IfMissing::kCreate, options);
 }
 
 std::string TestStore::Call(const std::string& method, const std::string& target, std::string_view body) {

@@ -36,6 +36,7 @@ class TestStore {
 
   void Close() { clusters_.reset(); }
   void Reopen(JobKindsPtr kinds = nullptr);
+  Cluster::Options options;
 
   // `target` is a path with an optional query that is not escaped. Both throw the Error of an error reply.
   std::string Call(const std::string& method, const std::string& target, std::string_view body = {});

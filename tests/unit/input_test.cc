@@ -55,13 +55,14 @@ TEST(Forms, ARawListAndItsWatchEqualKubectlsWatch) {
 }
 
 TEST(Forms, AsPeopleSaveThem) {
-  for (const char* name :
-       {"kubectl-list.json", "kubectl-list.yaml", "kubectl-watch-events.json", "kubectl-watch-objects.yaml"}) {
-    const std::string clean = Form(name);
+  for (const auto& file : std::filesystem::directory_iterator(SamplePath("forms"))) {
+    const std::string clean = ReadFile(file.path());
     const std::string saved = "\xef\xbb\xbf\r\n" + Replaced(std::string(Trimmed(clean)), "\n", "\r\n\r\n");
-    EXPECT_EQ(DigestOf(saved), DigestOf(clean)) << name;
+    EXPECT_EQ(DigestOf(saved), DigestOf(clean)) << file;
   }
-  for (const char* name : {"raw-podlist.json", "raw-watch.jsonl"}) {
+  for (const char* name : {"kubectl-list.json", "kubectl-list-after.json"})
+    EXPECT_EQ(DigestOf(WithSortedKeys(Minified(Form(name)))), DigestOf(Form(name))) << name;
+  for (const char* name : {"raw-podlist.json", "raw-watch.jsonl", "raw-streaming-list.jsonl", "raw-watch-410.jsonl"}) {
     EXPECT_EQ(DigestOf(WithSortedKeys(Form(name))), DigestOf(Form(name))) << name;
     EXPECT_EQ(DigestOf(Replaced(Form(name), "\n", "")), DigestOf(Form(name))) << name;
   }

@@ -129,6 +129,30 @@ TEST(Explain, AGangWithNoPodsIsJudgedByItsTemplatesOrItsMinResources) {
                            std::string(kWhyItWaits)));
 }
 
+TEST(Explain, NamesTheRealCauseAndWhatItSkipped) {
+  TestStore store;
+  store.Post(GpuNode("n1", 8) + Group("quota", "minMember: 2, minResources: {requests.cpu: 200}") +
+             Group("roles", "minMember: 1, minTaskMember: {ps: 1}") + Added(GpuPod("w", 1, "", In("roles"))) +
+             Added({.type = "batch/v1 Job",
+                    .name = "port",
+                    .body = "spec: {template: {spec: {containers: [{ports: [{hostPort: 80}]}]}}}"}));
+  EXPECT_TRUE(Contains(Explained(store, "kind=job&name=quota"), "It needs 2 x (100 cpu); no node has room"));
+  EXPECT_TRUE(Contains(Explained(store, "kind=job&name=roles"), "Its gang needs 1 pod of the role ps"));
+  const std::string port = Explained(store, "kind=job&name=port");
+  EXPECT_TRUE(Contains(port, "For its pod: it has hostPorts"));
+  EXPECT_FALSE(Contains(port, "fits now"));
+}
+
+TEST(Timeline, AJobThatWasOverWhenFirstSeenHasNoWait) {
+  TestStore store;
+  store.Post(
+      Node("n1", 500) +
+      Added({.type = "batch/v1 Job", .name = "j", .body = "status: {conditions: [{type: Complete, status: 'True'}]}"},
+            900));
+  EXPECT_TRUE(
+      Contains(store.Get("/v1/timeline").text(), R"("waitSeconds":null,"runSeconds":null,"outcome":"Succeeded")"));
+}
+
 TEST(Explain, AFindingComesWithTheEventsThatLedToIt) {
   TestStore store;
   store.Post(Sample("incidents/kube-batch-gpu-task-dropped.jsonl"));
@@ -217,6 +241,8 @@ TEST(KubeWatch, ARestoreAndAnUnknownVersionAskForAList) {
   Selection all("Pod", "", "", "");
   KubeWatch watch(store.cluster().log(), "Pod", all, [](std::string_view, std::string_view) {});
   EXPECT_TRUE(Contains(ErrorOf([&] { watch.Step(*before, *store.cluster().Live()); }), "Gone"));
+  store.Post(Added({.name = "q", .version = 9}) + Added({.name = "r", .version = 10}));
+  EXPECT_TRUE(Contains(ErrorOf([&] { ViewsAtVersion(store.cluster(), "Pod", "9"); }), "before a restore"));
 }
 
 }  // namespace

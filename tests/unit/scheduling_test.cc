@@ -127,6 +127,8 @@ TEST_F(Reservations, OnlyATtlExpiresAndALongOneIsAFinding) {
   ReviewReservations(store.cluster(), Now() + std::chrono::minutes(3));
   EXPECT_EQ(store.Rows("/v1/reservations", "id"), Lines{"lasting"});
   EXPECT_EQ(store.Rows("/v1/findings", "type name"), Lines{"StaleReservation lasting"});
+  EXPECT_TRUE(
+      Contains(store.Get("/v1/explain?kind=Reservation&name=lasting").text(), "3 nvidia.com/gpu on n2, for Pod ml/b."));
 }
 
 TEST_F(Reservations, BadRequestsNameTheirFault) {
@@ -307,6 +309,7 @@ TEST(Planner, HonoursEachConstraint) {
       {"volumes: [{name: v, persistentVolumeClaim: {claimName: loose}}],",
        "p: its volume claim loose is not bound, and reckon does not bind claims"},
       {"schedulingGates: [{name: g}],", "p: it has the scheduling gate g"},
+      {"volumes: [{name: v, rbd: {image: i}}],", "p: it has inlineDisks, which reckon does not evaluate"},
       {"resourceClaims: [{name: r}],", "p: it has resourceClaims, which reckon does not evaluate"},
       {"topologySpreadConstraints: [{whenUnsatisfiable: DoNotSchedule}],",
        "p: it has topologySpreadConstraints, which reckon does not evaluate"},
@@ -349,6 +352,14 @@ TEST(Planner, CountsSeatedMembersAndRoles) {
                    "w3: it needs 1 nvidia.com/gpu; no node has room, 1 is short of nvidia.com/gpu"}));
 }
 
+TEST(Planner, AGangWhoseOnlyPodIsTerminatingDoesNotJumpTheQueue) {
+  const std::string events =
+      GpuNode("n1", 4) + Group("old", "minMember: 1") +
+      Added(GpuPod("leaving", 0, "nodeName: n1,", In("old") + "deletionTimestamp: '" + At(1) + "'")) +
+      Added(GpuPod("again", 4, "", In("old"))) + Added(GpuPod("urgent", 4, "priority: 9,"));
+  EXPECT_EQ(PlanOf(events).front(), "urgent n1");
+}
+
 TEST(Planner, SeatsAPickyMemberBeforeOneThatCanGoAnywhere) {
   EXPECT_EQ(
       PlanOf(GpuNode("n1", 4, "labels: {big: 'yes'}") + GpuNode("n2", 4) + Group("g", "minMember: 2") +
@@ -359,6 +370,8 @@ TEST(Planner, SeatsAPickyMemberBeforeOneThatCanGoAnywhere) {
 TEST(Planner, PlacesNothingForAJobThatIsMissingOrOver) {
   const std::string pod = GpuNode("n1", 4) + Added(GpuPod("p", 1, "", OwnedBy("batch/v1 Job", "j")));
   EXPECT_EQ(PlanOf(pod), Lines{"p: its Job j does not exist"});
+  EXPECT_EQ(PlanOf(Added(GpuPod("p", 1, "", "labels: {appwrapper.mcad.ibm.com: w}"))),
+            Lines{"p: its AppWrapper w does not exist"});
   EXPECT_EQ(PlanOf(pod + Added({.type = "batch/v1 Job", .name = "j"})), Lines{"p n1"});
   EXPECT_EQ(PlanOf(pod + Added({.type = "batch/v1 Job", .name = "j", .meta = "deletionTimestamp: '" + At(1) + "'"})),
             Lines{"p: its Job j is being deleted"});

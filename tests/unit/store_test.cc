@@ -28,7 +28,7 @@ std::string ManyEvents() {
 void Overwrite(TestStore& store, Column column, const std::string& key, const std::string& value) {
   store.Close();
   {
-    Database database(store.path() / "clusters/default");
+    Database database(store.path() / "clusters/default", nullptr);
     Database::Batch batch(database);
     batch.Put(column, key, value);
     batch.Commit();

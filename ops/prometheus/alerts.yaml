@@ -1,0 +1,37 @@
+# docs/operations.md says what to do for each.
+groups:
+  - name: reckon
+    rules:
+      - alert: ReckonNotSynced
+        expr: reckon_synced == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The views of {{ $labels.cluster }} are not current, so nothing is placed from them."}
+      - alert: ReckonWritesFail
+        expr: increase(reckon_events_total{result="failed"}[5m]) > 0
+        labels: {severity: critical}
+        annotations: {summary: "Events of {{ $labels.cluster }} cannot be written."}
+      - alert: ReckonDiskFilling
+        expr: predict_linear(reckon_disk_free_bytes[6h], 86400) < 0 or reckon_disk_free_bytes < 2^29
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "The disk under {{ $labels.cluster }} will be full within a day."}
+      - alert: ReckonSlowAppends
+        expr: histogram_quantile(0.99, rate(reckon_append_seconds_bucket[10m])) > 0.25
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Appends to {{ $labels.cluster }} are slow."}
+      - alert: ReckonMessagesSetAside
+        expr: increase(reckon_set_aside_total[15m]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Kafka messages for {{ $labels.cluster }} could not be read."}
+      - alert: ReckonNodeMisjudged
+        expr: reckon_findings{type=~"Overcommitted|AdmissionFailed"} > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.cluster }} has {{ $value }} of {{ $labels.type }}."}
+      - alert: ReckonFindingLasts
+        expr: reckon_findings{type!~"Overcommitted|AdmissionFailed"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.cluster }} has {{ $value }} of {{ $labels.type }}."}

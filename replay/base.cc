@@ -1,0 +1,48 @@
+#include "replay/base.h"
+
+#include "model/error.h"
+#include "replay/checkpoint.h"
+#include "replay/past.h"
+
+namespace reckon {
+
+FoldState BaseOf(Log& log) {
+  const Seq base = log.base();
+  if (base == 0) return {};
+  try {
+    absl::flat_hash_map<Seq, SharedFacts> facts;
+    log.ScanKept([&](const Record& record) {
+      CheckFacts(record);
+      facts.emplace(record.seq, record.facts);
+    });
+    FoldState state = ReadCheckpoint(base, log.bases(), [&](Seq seq) {
+      if (const auto found = facts.find(seq); found != facts.end()) return found->second;
+      throw Error(ErrorCode::kDamaged, "record {} is missing", seq);
+    });
+    if (state.goals && state.goals->facts->detail_type() != fb::Detail::Goals) state.goals = nullptr;
+    return state;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDamaged) throw;
+    throw Error(ErrorCode::kDamaged,
+                "the state at the start of the trimmed log, seq {}, is damaged; restore the store from a backup", base);
+  }
+}
+
+void MoveBase(Log& log, Seq base) {
+  FoldState state = FoldAt(log, base)->Save();
+  // Its own record dates the start.
+  std::set<Seq> needed{base};
+  for (const ObjectPtr& object : state.objects) needed.insert(object->seq);
+  if (state.goals) needed.insert(state.goals->seq);
+  for (const ReservationRow& reservation : state.reservations) needed.insert(reservation.seq);
+  for (const SavedRemains& saved : state.remains) {
+    needed.insert(saved.sample->seq);
+    for (const auto& block : saved.remains.traces) {
+      for (const TaskTrace& trace : *block) needed.insert(trace.seq);
+    }
+  }
+  WriteCheckpoint(std::move(state), log.bases());
+  log.Trim(base, needed);
+}
+
+}  // namespace reckon

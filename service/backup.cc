@@ -1,0 +1,196 @@
+#include "service/backup.h"
+
+#include <deque>
+
+#include "ingest/describe.h"
+#include "model/text.h"
+#include "service/scratch_folder.h"
+#include "service/verify.h"
+
+namespace reckon {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kChunkBytes = 262'144;
+
+void ForEachChunk(const fs::path& path, const ByteSink& sink) {
+  const FileDescriptor file = FileDescriptor::OpenToRead(path);
+  std::vector<char> buffer(kChunkBytes);
+  while (const std::size_t size = file.Read(buffer)) sink({buffer.data(), size});
+}
+
+std::string PlainName(const Json& file) {
+  std::string name = file["name"].Scalar();
+  if (name.empty() || name.starts_with('.') || name.find_first_of(std::string_view("/\0", 2)) != std::string::npos)
+    throw Error(ErrorCode::kDamaged, "a backup names the file {}; take another", Quoted(name));
+  return name;
+}
+
+void RequireEmpty(const fs::path& folder) {
+  MakeFolder(folder);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename() != "lost+found")
+      throw Error(ErrorCode::kConflict, "{} is not empty; name a new folder", Printable(folder.string()));
+  }
+}
+
+// Moves what is in `staging` up into its parent, with `last` after the rest, since that marks it as whole.
+void Promote(const fs::path& staging, const std::string& last) {
+  for (const std::string& name : {std::string("clusters"), last}) {
+    fs::rename(staging / name, staging.parent_path() / name);
+    FileDescriptor::OpenToRead(staging.parent_path()).Sync();
+  }
+}
+
+// Writes what SendBackup sent into a folder.
+class Receiver {
+ public:
+  explicit Receiver(fs::path folder) : folder_(std::move(folder)) { MakeFolder(folder_); }
+
+  void Take(std::string_view bytes) {
+    if (!entry_.ends_with('\n')) {
+      const std::size_t length = std::min(bytes.find('\n'), bytes.size() - 1) + 1;
+      entry_ += bytes.substr(0, length);
+      if (!entry_.ends_with('\n')) return;
+      bytes.remove_prefix(length);
+      JsonParser parser;
+      for (const Json& file : parser.Parse(entry_)["files"].Items())
+        due_.emplace_back(PlainName(file), file["size"].Int().value_or(0));
+    }
+    while (!due_.empty()) {
+      auto& [name, left] = due_.front();
+      if (!file_) file_ = FileDescriptor::Create(folder_ / name);
+      const std::string_view part = bytes.substr(0, left);
+      file_.Write(part);
+      bytes.remove_prefix(part.size());
+      left -= part.size();
+      if (left > 0) return;
+      std::exchange(file_, {}).Sync();
+      due_.pop_front();
+    }
+  }
+
+  // Gives the cluster's entry.
+  std::string_view Finish() const {
+    if (!entry_.ends_with('\n') || !due_.empty())
+      throw Error(ErrorCode::kUnavailable, "the backup was cut short; take it again");
+    FileDescriptor::OpenToRead(folder_).Sync();
+    return Trimmed(entry_);
+  }
+
+ private:
+  fs::path folder_;
+  std::string entry_;
+  std::deque<std::pair<std::string, std::size_t>> due_;
+  FileDescriptor file_;
+};
+
+BackedUp Summary(const Json& entry) {
+  return {entry["name"].Scalar(), static_cast<Seq>(entry["seq"].Int().value_or(0)), entry["digest"].Scalar()};
+}
+
+void CopyFiles(const Json& entry, const fs::path& from, const fs::path& to) {
+  for (const Json& file : entry["files"].Items()) {
+    const std::string name = PlainName(file);
+    std::error_code missing;
+    if (file["size"].Int() != static_cast<std::int64_t>(fs::file_size(from / name, missing)))
+      throw Error(ErrorCode::kDamaged, "{} is missing or has the wrong size; restore another backup",
+                  Printable((from / name).string()));
+    const FileDescriptor copy = FileDescriptor::Create(to / name);
+    ForEachChunk(from / name, [&](std::string_view bytes) { copy.Write(bytes); });
+    copy.Sync();
+  }
+}
+
+void CheckRestored(const Json& entry, Cluster& cluster) {
+  const auto [name, seq, digest] = Summary(entry);
+  std::vector<std::string> problems = Verify(cluster).problems;
+  if (cluster.Live()->seq < seq) problems.push_back(fmt::format("it ends before seq {}", seq));
+  // Another release may read the same events otherwise.
+  const bool comparable = entry["factsStamp"].String() == Describer(cluster.job_kinds()).Stamp();
+  if (problems.empty() && comparable && Digest(*cluster.At(seq)) != digest)
+    problems.push_back(fmt::format("its views at seq {} do not have the digest {}", seq, Quoted(digest)));
+  if (!problems.empty())
+    throw Error(ErrorCode::kDamaged, "the backup of {} did not pass ({}); restore another", name, problems.front());
+}
+
+}  // namespace
+
+void SendBackup(Clusters& clusters, const std::string& name, const ByteSink& sink) {
+  Cluster& cluster = clusters.Get(name);
+  // On the store's own disk, where its files can be linked and need not be copied.
+  const ScratchFolder scratch(clusters.scratch_path());
+  const fs::path copy = scratch.path() / "log";
+  std::string entry;
+  JsonWriter json(entry);
+  {
+    const std::lock_guard alone(cluster.maintenance());
+    const auto hold = cluster.HoldDerived();
+    const ViewsPtr views = cluster.Live();
+    cluster.log().CopyTo(copy);
+    json.BeginObject().Member("name", name).Member("logId", cluster.log_id()).Member("seq", views->seq);
+    json.Member("digest", Digest(*views)).Member("factsStamp", cluster.log().facts_stamp());
+  }
+  const std::vector<fs::directory_entry> files(fs::directory_iterator(copy), {});
+  json.Key("files").BeginArray();
+  for (const fs::directory_entry& file : files)
+    json.BeginObject().Member("name", file.path().filename().string()).Member("size", file.file_size()).EndObject();
+  json.EndArray().EndObject();
+  sink(entry + '\n');
+  for (const fs::directory_entry& file : files) ForEachChunk(file.path(), sink);
+}
+
+std::vector<BackedUp> TakeBackup(const fs::path& folder, const std::vector<std::string>& clusters,
+                                 const std::function<std::unique_ptr<ReckonApi>(const std::string&)>& api_of) {
+  RequireEmpty(fs::absolute(folder));
+  const ScratchFolder staging(fs::absolute(folder));
+  std::vector<BackedUp> taken;
+  std::string manifest;
+  JsonWriter json(manifest);
+  json.BeginObject().Member("format", kStoreFormat).Key("clusters").BeginArray();
+  for (const std::string& name : clusters) {
+    CheckClusterName(name);
+    Receiver receiver(staging.path() / "clusters" / name);
+    api_of(name)->Call({.path = "/v1/backup", .stream = [&](std::string_view bytes) { receiver.Take(bytes); }});
+    const std::string_view entry = receiver.Finish();
+    json.Raw(entry);
+    taken.push_back(Summary(JsonParser().Parse(entry)));
+  }
+  json.EndArray().EndObject();
+  const FileDescriptor file = FileDescriptor::Create(staging.path() / kBackupManifest);
+  file.Write(manifest + '\n');
+  file.Sync();
+  Promote(staging.path(), std::string(kBackupManifest));
+  return taken;
+}
+
+std::vector<BackedUp> Restore(const fs::path& backup, const fs::path& data) {
+  JsonParser parser;
+  const Json manifest = parser.TryParse(ReadFile(backup / kBackupManifest)).value_or(Json());
+  if (manifest["clusters"].Items().empty())
+    throw Error(ErrorCode::kDamaged, "the {} in {} cannot be read; restore another backup", kBackupManifest,
+                Printable(backup.string()));
+  if (manifest["format"].Int() > kStoreFormat)
+    throw Error(ErrorCode::kConflict,
+                "the backup has a newer format than this reckon's {}; restore it with a newer release", kStoreFormat);
+  RequireEmpty(fs::absolute(data));
+  const ScratchFolder staging(fs::absolute(data));
+  std::vector<BackedUp> restored;
+  {
+    const StoreDirectory store(staging.path(), StoreDirectory::IfMissing::kCreate);
+    for (const Json& entry : manifest["clusters"].Items()) {
+      const std::string& name = restored.emplace_back(Summary(entry)).cluster;
+      const fs::path folder = store.ClusterPath(name);
+      CopyFiles(entry, backup / "clusters" / name, folder);
+      // From here its seqs may mean other things than the old log's. A replica's id is its topic's, and stays.
+      Log(folder).RenewId();
+      Cluster cluster(name, folder, {});
+      CheckRestored(entry, cluster);
+    }
+  }
+  Promote(staging.path(), "format");
+  return restored;
+}
+
+}  // namespace reckon

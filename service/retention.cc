@@ -1,0 +1,66 @@
+#include "service/retention.h"
+
+#include <spdlog/spdlog.h>
+
+#include "replay/base.h"
+
+namespace reckon {
+namespace {
+
+// A trim reads the whole log, so it waits until this share of it can go.
+constexpr Seq kShareDivisor = 10;
+constexpr double kFillAfterTrim = 0.8;
+// If the live objects alone pass the cap, trimming more would not help.
+constexpr Seq kRecordsMin = 1000;
+
+Seq CutByAge(Cluster& cluster, Seq last, Time oldest) {
+  const Log& log = cluster.log();
+  const auto hold = cluster.HoldDerived();
+  const Seq due = log.base() + std::max<Seq>((last - log.base()) / kShareDivisor, 2);
+  return due <= last && log.TimeOf(due) <= oldest ? std::min(log.SeqAt(oldest), last) : 0;
+}
+
+Seq CutBySize(Log& log, Seq last, std::uint64_t bytes_max) {
+  if (log.DiskBytes() <= bytes_max) return 0;
+  const Seq records = last - log.base();
+  if (records < kRecordsMin + kRecordsMin / kShareDivisor) {
+    throw Error(ErrorCode::kDiskFull,
+                "the log is above --max-size with only its live objects and last {} records; raise the cap",
+                kRecordsMin);
+  }
+  log.Flush();
+  const std::uint64_t bytes = log.DiskBytes();
+  if (bytes <= bytes_max) return 0;
+  const double share = kFillAfterTrim * static_cast<double>(bytes_max) / static_cast<double>(bytes);
+  return last - std::max(static_cast<Seq>(share * static_cast<double>(records)), kRecordsMin);
+}
+
+void CarryOutTrim(Cluster& cluster) {
+  Log& log = cluster.log();
+  const Seq base = log.horizon();
+  if (base <= log.base()) return;
+  const std::lock_guard alone(cluster.maintenance());
+  const auto hold = cluster.HoldDerived();
+  MoveBase(log, base);
+  spdlog::info("trimmed the log {} to start at seq {}; it takes {} MiB", cluster.log_id(), base, log.DiskBytes() >> 20);
+}
+
+}  // namespace
+
+void ReviewRetention(Cluster& cluster, const Retention& retention, Time now) {
+  Log& log = cluster.log();
+  CarryOutTrim(cluster);
+  const Seq last = cluster.Live()->seq;
+  Seq cut = retention.age ? CutByAge(cluster, last, now - *retention.age) : 0;
+  if (retention.bytes && cut == 0) cut = CutBySize(log, last, *retention.bytes);
+  if (cut > log.base()) {
+    Message trim{.type = MessageType::Trim};
+    JsonWriter(trim.body).BeginObject().Member("through", cut).Member("time", log.TimeOf(cut)).EndObject();
+    cluster.Append(std::move(trim));
+    CarryOutTrim(cluster);
+  }
+  if (retention.in_kafka && cluster.replica() != nullptr && log.base() > 0)
+    cluster.replica()->DeleteBefore(log.TimeOf(log.base()));
+}
+
+}  // namespace reckon

@@ -1,0 +1,126 @@
+"""Tokens, TLS, limits, draining, logs and the config file, over real connections."""
+
+import json
+import socket
+import ssl
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from certificates import make_certificate
+from controlplane import find_binary
+from harness import eventually, node, reckon
+
+TOKENS = {scope: scope * 4 for scope in ("read", "reserve", "ingest")}
+
+
+@pytest.fixture
+def secured(serve, tmp_path):
+    for name in ("server", "scheduler", "stranger"):
+        make_certificate(tmp_path, name)
+    lines = [f"{token} {scope}" for scope, token in TOKENS.items()] + ["cn=scheduler read,reserve"]
+    (tmp_path / "tokens").write_text("\n".join(lines))
+    flags = {
+        "token-file": "tokens",
+        "tls-cert": "server.crt",
+        "tls-key": "server.key",
+        "tls-client-ca": "scheduler.crt",
+    }
+    server = serve(*(f"--{flag}={tmp_path / name}" for flag, name in flags.items()))
+    server.tls = ssl.create_default_context(cafile=tmp_path / "server.crt")
+    return server
+
+
+def test_it_refuses_to_listen_beyond_loopback_without_being_told(tmp_path):
+    for command in ("serve", "demo"):
+        refusal = reckon(command, "--data", tmp_path, "--listen", "0.0.0.0:0", status=1).stderr
+        assert "--token-file, or --allow-unauthenticated" in refusal
+
+
+def test_each_route_needs_its_scope(secured):
+    for path, operations in secured.get("/openapi.json")["paths"].items():
+        for method, operation in operations.items():
+            for scope, token in (TOKENS | {None: "wrong"}).items():
+                with secured.connect() as connection:
+                    url = path.format(cluster="default", id="x", point="now", rest="api")
+                    connection.request(method.upper(), url, "{}", {"Authorization": f"Bearer {token}"})
+                    status = connection.getresponse().status
+                if operation["x-scope"] in ("open", scope):
+                    assert status not in (401, 403), (path, scope)
+                else:
+                    assert status == (403 if scope else 401), (path, scope)
+
+
+def test_commands_and_kubectl_get_in_by_token_or_certificate(secured, tmp_path, kubernetes):
+    trust = ("--server-ca", tmp_path / "server.crt")
+
+    def shown(name):
+        return (*trust, "--client-cert", tmp_path / f"{name}.crt", "--client-key", tmp_path / f"{name}.key")
+
+    secured.cli("ingest", "-", *trust, stdin=node("n1"), env={"RECKON_TOKEN": TOKENS["ingest"]})
+    assert "RECKON_TOKEN" in secured.cli("get", "nodes", *trust, status=1).stderr
+    assert "certificate" in secured.cli("get", "nodes", status=1).stderr
+    assert "n1" in secured.cli("get", "nodes", *shown("scheduler")).stdout
+    assert "scope ingest" in secured.cli("rebuild", *shown("scheduler"), status=1).stderr
+    assert not secured.cli("get", "nodes", *shown("stranger"), status=1).stdout
+    for flags, env in ((trust, {"RECKON_TOKEN": TOKENS["read"]}), (shown("scheduler"), {})):
+        (tmp_path / "kubeconfig").write_text(secured.cli("kubeconfig", *flags, env=env).stdout)
+        command = [find_binary("kubectl"), "--kubeconfig", tmp_path / "kubeconfig", "--cache-dir", tmp_path / "cache"]
+        assert subprocess.check_output([*command, "get", "nodes", "-o", "name"], text=True) == "node/n1\n"
+
+
+def reply_to(connection, text):
+    connection.sendall(text.encode())
+    return connection.makefile().read()
+
+
+def test_each_limit_has_a_clear_refusal(serve):
+    server = serve("--max-connections", "2", "--read-timeout", "1s", "--idle-timeout", "3s")
+    with ExitStack() as stack:
+
+        def connect():
+            return stack.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=60))
+
+        idle, slow = connect(), connect()
+        assert "limit of 2 connections" in reply_to(connect(), "GET /healthz HTTP/1.0\r\n\r\n")
+        assert "headers did not arrive within 1s" in reply_to(slow, "GET /healthz HTTP/1.1\r\nHost:")
+        assert idle.recv(1) == b""
+    eventually(lambda: server.call("GET", "/healthz")[0] == 200)
+    with socket.create_connection(("127.0.0.1", server.port)) as stalled:
+        reply = reply_to(stalled, "POST /v1/events HTTP/1.1\r\nContent-Length: 999\r\n\r\n" + node("kept"))
+    assert " 408 " in reply and '"accepted":1' in reply
+
+
+def test_sigterm_lets_a_request_finish(server):
+    body = node("first") + node("second")
+    with socket.create_connection(("127.0.0.1", server.port)) as sender, server.connect() as idle:
+        idle.request("GET", "/healthz")
+        idle.getresponse().read()
+        sender.sendall(f"POST /v1/events HTTP/1.1\r\nContent-Length: {len(body)}\r\n\r\n{node('first')}".encode())
+        server.get("/v1/cluster?minSeq=1")
+        server.process.terminate()
+        assert idle.sock.recv(1) == b""
+        assert '{"accepted":2,' in reply_to(sender, node("second"))
+    assert server.process.wait(60) == 0
+
+
+def test_a_config_file_covers_the_flags(serve, tmp_path):
+    config = tmp_path / "reckon.yaml"
+    (tmp_path / "tokens").write_text(TOKENS["read"] + " read")
+    config.write_text(
+        "\ufefflisten: 127.0.0.1:1\r\ntokenFile: tokens\r\nlogFormat: json\r\nredact: true\r\nonlyCluster: [a, b]"
+    )
+    server = serve("--config", config)
+    assert server.call("GET", "/v1/clusters")[0] == 401
+    assert server.call("GET", "/v1/clusters", headers={"Authorization": f"Bearer {TOKENS['read']}"})[1]["items"] == [
+        "a",
+        "b",
+    ]
+    assert json.loads(server.log.read_text().splitlines()[-1]) | {"time": ""} == {
+        "time": "",
+        "level": "info",
+        "message": f"serving on {server.url}",
+    }
+    for text, cause in (("retian: 3d", '"retian" is not a known key'), ("retain: soon", "--retain: give a duration")):
+        config.write_text(text)
+        assert cause in reckon("serve", "--data", tmp_path / "unused", "--config", config, status=1).stderr

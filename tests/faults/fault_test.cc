@@ -1,0 +1,227 @@
+// Random work on a disk that fails. RECKON_SEEDS says how many seeds to run, and RECKON_FIRST_SEED where to start.
+#include <spdlog/spdlog.h>
+
+#include <fstream>
+#include <random>
+
+#include "model/text.h"
+#include "replay/checkpoint.h"
+#include "service/retention.h"
+#include "service/verify.h"
+#include "tests/faults/faulty_disk.h"
+#include "tests/unit/check.h"
+#include "tests/unit/world.h"
+
+namespace reckon::testing {
+namespace {
+
+unsigned Setting(const char* name, unsigned otherwise) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? otherwise : ParseNumber<unsigned>(text).value();
+}
+
+// Beside the store, one on a sound disk gets every acknowledged event, and is never trimmed.
+class Trial {
+ public:
+  explicit Trial(unsigned seed) : random_(seed), disk_(seed), history_(PlausibleHistory(seed, 240)) {
+    store_.options.env = disk_.env();
+    store_.Reopen();
+    store_.cluster();
+  }
+
+  void Run(std::map<std::string, int>& struck) {
+    while (next_ < history_.size() && !::testing::Test::HasFailure()) {
+      const auto fault = static_cast<Fault>(random_() % 4);
+      SCOPED_TRACE(fmt::format("fault {} after event {}", static_cast<int>(fault), next_));
+      disk_.Arm(fault, static_cast<int>(random_() % (random_() % 3 == 0 ? 200 : 30)));
+      const std::string step = WorkUntilFailure();
+      disk_.Strike();
+      ++struck[step];
+      // A full disk needs no restart, unless it struck during one.
+      const bool restart = fault != Fault::kDiskFull || step == "restart" || random_() % 4 == 0;
+      if (!restart) {
+        EXPECT_GE(store_.Get("/v1/nodes")["seq"].Int(), acknowledged_);
+      }
+      if (restart) store_.Close();
+      disk_.Heal();
+      if (restart) store_.Reopen();
+      Check();
+    }
+  }
+
+ private:
+  // Gives the name of the step that failed.
+  std::string WorkUntilFailure() {
+    const std::array<std::pair<const char*, void (Trial::*)()>, 8> steps{{{"append", &Trial::Append},
+                                                                          {"append", &Trial::Append},
+                                                                          {"append", &Trial::Append},
+                                                                          {"append", &Trial::Append},
+                                                                          {"repeat", &Trial::Repeat},
+                                                                          {"checkpoint", &Trial::Checkpoint},
+                                                                          {"trim", &Trial::Trim},
+                                                                          {"restart", &Trial::Restart}}};
+    for (int count = 0; count < 10 && next_ < history_.size(); ++count) {
+      const auto& [name, step] = steps.at(random_() % steps.size());
+      try {
+        (this->*step)();
+      } catch (const Error& error) {
+        EXPECT_TRUE(error.code() == ErrorCode::kDiskFull || error.code() == ErrorCode::kUnavailable)
+            << name << ": " << error.what();
+        return name;
+      }
+    }
+    return "idle";
+  }
+
+  void Append() {
+    const std::size_t end = std::min(next_ + 1 + random_() % 12, history_.size());
+    last_sent_.clear();
+    for (std::size_t index = next_; index < end; ++index) last_sent_ += AsEventLine(history_[index]);
+    unacknowledged_ = true;
+    acknowledged_ = *store_.Post(last_sent_)["seq"].Int();
+    unacknowledged_ = false;
+    sent_.Post(last_sent_);
+    next_ = end;
+  }
+
+  void Repeat() {
+    if (!unacknowledged_ && store_.cluster().log().horizon() == 0) {
+      EXPECT_EQ(store_.Post(last_sent_)["accepted"].Int(), 0);
+    }
+  }
+
+  void Checkpoint() {
+    Log& log = store_.cluster().log();
+    if (log.last_seq() > log.base()) WriteCheckpoint(FoldAt(log, log.last_seq())->Save(), log.checkpoints());
+  }
+
+  void Trim() {
+    ReviewRetention(store_.cluster(), {.age = std::chrono::hours(random_() % 100)}, store_.cluster().Live()->time);
+  }
+
+  void Restart() {
+    store_.Reopen();
+    store_.cluster();
+  }
+
+  void Check() {
+    Cluster& cluster = store_.cluster();
+    ASSERT_GE(cluster.Live()->seq, acknowledged_);
+    EXPECT_EQ(Verify(cluster).problems, Lines{});
+    // Part of the events that failed may be there. With the rest, it must be as if nothing had happened.
+    if (unacknowledged_) Resend();
+    EXPECT_EQ(store_.Digest(), sent_.Digest());
+    const Log& log = cluster.log();
+    const std::string point =
+        "?at=" + FormatTime(log.TimeOf(log.base() + random_() % (log.last_seq() - log.base() + 1)));
+    EXPECT_EQ(store_.Digest(point), sent_.Digest(point));
+  }
+
+  void Resend() {
+    acknowledged_ = *store_.Post(last_sent_)["seq"].Int();
+    sent_.Post(last_sent_);
+    next_ += SplitLines(last_sent_).size();
+    unacknowledged_ = false;
+  }
+
+  std::minstd_rand random_;
+  FaultyDisk disk_;
+  TestStore store_;
+  TestStore sent_;
+  std::vector<Happening> history_;
+  std::size_t next_ = 0;
+  std::string last_sent_;
+  bool unacknowledged_ = false;
+  std::int64_t acknowledged_ = 0;
+};
+
+TEST(Faults, NothingAcknowledgedIsLostAndTheViewsEqualAFreshFold) {
+  const auto level = spdlog::get_level();
+  spdlog::set_level(spdlog::level::off);
+  std::map<std::string, int> struck;
+  const unsigned first = Setting("RECKON_FIRST_SEED", 1);
+  for (unsigned seed = first; seed < first + Setting("RECKON_SEEDS", 12) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(fmt::format("RECKON_FIRST_SEED={}", seed));
+    EXPECT_EQ(ErrorOf([&] { Trial(seed).Run(struck); }), "no error");
+  }
+  spdlog::set_level(level);
+  EXPECT_GT(struck["append"], 0);
+  for (const auto& [step, count] : struck) fmt::print("faults during {}: {}\n", step, count);
+}
+
+void Flip(const std::filesystem::path& path, std::uintmax_t at) {
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const int byte = file.seekg(static_cast<std::streamoff>(at)).get();
+  file.seekp(static_cast<std::streamoff>(at)).put(static_cast<char>(byte ^ 0x10));
+}
+
+// A table file names its column among its properties.
+std::filesystem::path FileOfColumn(const std::filesystem::path& store, const std::string& column) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(store)) {
+    if (entry.path().extension() == ".sst" && ReadFile(entry.path()).find("name" + column) != std::string::npos)
+      return entry.path();
+  }
+  return {};
+}
+
+class FlippedBytes : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    spdlog::set_level(spdlog::level::off);
+    store.Post(Sample("recordings/small/events.jsonl.xz"));
+    WriteCheckpoint(FoldAt(store.cluster().log(), 700)->Save(), store.cluster().log().checkpoints());
+    for (const std::string& path : paths) answers.push_back(store.Call("GET", path));
+  }
+  void TearDown() override { spdlog::set_level(spdlog::level::info); }
+
+  const Lines paths{"/v1/snapshot", "/v1/snapshot?at=722", "/v1/events", "/v1/history?kind=node&name=gru4-gpu-000"};
+  TestStore store;
+  Lines answers;
+};
+
+TEST_F(FlippedBytes, AreNeverServed) {
+  std::minstd_rand random(1);
+  // Once with all in the write-ahead log, as after a crash, and once with all in tables.
+  const std::array<ScratchFolder, 2> saved;
+  std::filesystem::copy(store.path(), saved[0].path(), std::filesystem::copy_options::recursive);
+  store.Close();
+  std::filesystem::copy(store.path(), saved[1].path(), std::filesystem::copy_options::recursive);
+  int detected = 0;
+  for (unsigned round = 0; round < 3 * Setting("RECKON_SEEDS", 12); ++round) {
+    store.Close();
+    std::filesystem::remove_all(store.path() / "clusters");
+    std::filesystem::copy(saved.at(round % 3 == 0 ? 0 : 1).path() / "clusters", store.path() / "clusters",
+                          std::filesystem::copy_options::recursive);
+    std::vector<std::filesystem::path> files;
+    for (const auto& entry : std::filesystem::directory_iterator(store.path() / "clusters/default")) {
+      if (entry.file_size() > 0 && !entry.path().filename().string().starts_with("OPTIONS"))
+        files.push_back(entry.path());
+    }
+    std::ranges::sort(files);
+    const std::filesystem::path& file = files[random() % files.size()];
+    const std::uintmax_t at = random() % std::filesystem::file_size(file);
+    SCOPED_TRACE(fmt::format("round {}: {} at {}", round, file.filename().string(), at));
+    Flip(file, at);
+    store.Reopen();
+    for (std::size_t index = 0; index < paths.size(); ++index) {
+      const std::string outcome =
+          ErrorOf([&] { EXPECT_TRUE(store.Call("GET", paths[index]) == answers[index]) << paths[index]; });
+      detected += outcome == "no error" ? 0 : 1;
+    }
+  }
+  EXPECT_GT(detected, 0);
+}
+
+TEST_F(FlippedBytes, InACheckpointAreMendedFromTheLog) {
+  store.Close();
+  const std::filesystem::path file = FileOfColumn(store.path(), "checkpoints");
+  ASSERT_FALSE(file.empty());
+  Flip(file, std::filesystem::file_size(file) / 2);
+  store.Reopen();
+  for (std::size_t index = 0; index < paths.size(); ++index)
+    EXPECT_TRUE(store.Call("GET", paths[index]) == answers[index]);
+  EXPECT_EQ(Verify(store.cluster()).problems, Lines{});
+}
+
+}  // namespace
+}  // namespace reckon::testing

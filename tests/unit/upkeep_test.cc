@@ -1,0 +1,257 @@
+// Retention, backups, redaction, access, and the description of the API.
+#include <fstream>
+
+#include "model/text.h"
+#include "service/backup.h"
+#include "service/http/api.h"
+#include "service/reservations.h"
+#include "service/retention.h"
+#include "service/verify.h"
+#include "tests/unit/check.h"
+#include "tests/unit/pods.h"
+#include "tests/unit/world.h"
+
+namespace reckon::testing {
+namespace {
+
+void TrimTo(TestStore& store, Seq seq) {
+  ReviewRetention(store.cluster(), {.age = Duration()}, store.cluster().log().TimeOf(seq));
+  ASSERT_GE(store.cluster().log().base(), seq);
+}
+
+TEST(Retention, EveryRetainedPointAnswersAsBefore) {
+  TestStore store;
+  store.Post(Sample("recordings/small/events.jsonl.xz"));
+  Lines paths;
+  for (const std::string point : {"800", "900", "1144"}) {
+    for (const std::string view : {"snapshot", "findings", "queues"})
+      paths.push_back(fmt::format("/v1/{}?at={}", view, point));
+    for (const std::string kind : {"api/v1/pods", "api/v1/nodes", "apis/batch/v1/jobs"})
+      paths.push_back(fmt::format("/kube/default/{}/{}", point, kind));
+  }
+  paths.emplace_back("/v1/events?from=800&to=1144");
+  const auto answers = [&] {
+    Lines all;
+    for (const std::string& path : paths) all.push_back(store.Call("GET", path));
+    return all;
+  };
+  const Lines before = answers();
+  for (const Seq seq : {300, 800}) {
+    TrimTo(store, seq);
+    EXPECT_TRUE(answers() == before);
+  }
+  store.Reopen();
+  store.Call("POST", "/v1/rebuild");
+  EXPECT_TRUE(answers() == before);
+  EXPECT_EQ(Verify(store.cluster()).problems, Lines{});
+  EXPECT_EQ(store.Get("/v1/status")["firstSeq"].Int(), 801);
+  for (const std::string path : {"/v1/nodes?at=799", "/v1/nodes?at=2020-01-01T00:00:00Z", "/v1/events?from=5",
+                                 "/v1/changes?from=5", "/v1/timeline?from=5"})
+    EXPECT_TRUE(Contains(ErrorOf([&] { store.Get(path); }),
+                         "Gone: the log has been trimmed, and its earliest point is seq 800"))
+        << path;
+  EXPECT_EQ(store.Get("/v1/timeline")["fromSeq"].Int(), 800);
+  EXPECT_TRUE(Contains(store.Get("/v1/history?kind=node&name=gru4-gpu-000").text(), R"("exists":true)"));
+
+  TestStore copy;
+  copy.Post(store.Call("GET", "/v1/events"));
+  for (const std::string view : {"/v1/nodes", "/v1/tasks"})
+    EXPECT_EQ(copy.Get(view)["items"].Serialized(), store.Get(view)["items"].Serialized());
+}
+
+TEST(Retention, KeepsTalliesReservationsAndLateEventsInTheirPlace) {
+  TestStore store;
+  const Spec done{.name = "done", .version = 2, .meta = OwnedBy("batch/v1 Job", "j"), .body = InPhase("Succeeded")};
+  Spec stale = done;
+  stale.version = 1;
+  stale.body = InPhase("Running");
+  store.Post(GpuNode("n1", 4) + Added(GpuPod("p", 1)) +
+             Added({.type = "batch/v1 Job", .name = "j", .body = "spec: {completions: 5}"}) + Deleted(done, 5) +
+             Node("n2", 90'000));
+  ASSERT_TRUE(Reserve(store.cluster(), {"r", "me", {{"p", "n1"}}}).refusals.empty());
+  const std::string digest = store.Digest();
+  TrimTo(store, 6);
+  store.Reopen(std::make_shared<const JobKinds>(R"({"kinds":[{"apiGroup":"example.com","kind":"Run"}]})"));
+  EXPECT_EQ(store.Post(GpuNode("n1", 4))["duplicates"].Int(), 1);
+  store.Post(Added(stale, 3) + Deleted(done, 5));
+  EXPECT_EQ(store.Digest(), digest);
+  EXPECT_EQ(store.Rows("/v1/tasks?job=j", "name phase"), Lines{"done Succeeded"});
+}
+
+TEST(Retention, ANewJobKindReachesObjectsFromBeforeTheTrim) {
+  TestStore store;
+  store.Post(Added({.type = "example.com/v1 Run", .name = "r"}) + Node("n1", 1) + Node("n2", 2));
+  TrimTo(store, 3);
+  store.Reopen(std::make_shared<const JobKinds>(R"({"kinds":[{"apiGroup":"example.com","kind":"Run"}]})"));
+  EXPECT_EQ(store.Rows("/v1/jobs", "name"), Lines{"r"});
+}
+
+TEST(Retention, NothingGoesByDefaultAndASizeCapGivesTheSpaceBack) {
+  TestStore store;
+  store.Post(Sample("recordings/large/events.jsonl.xz"));
+  const std::string digest = store.Digest();
+  Log& log = store.cluster().log();
+  ReviewRetention(store.cluster(), {}, Time::max());
+  log.Flush();
+  EXPECT_EQ(log.base(), 0);
+  const std::uint64_t cap = log.DiskBytes() * 2 / 3;
+  for (int round = 0; round < 6 && log.DiskBytes() > cap; ++round)
+    ReviewRetention(store.cluster(), {.bytes = cap}, Now());
+  EXPECT_LE(log.DiskBytes(), cap);
+  EXPECT_GT(log.last_seq() - log.base(), 1000);
+  store.Reopen();
+  EXPECT_EQ(store.Digest(), digest);
+}
+
+class Backups : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    store.Post(Sample("recordings/small/events.jsonl.xz"));
+    store.Post(Node("n1"), "?cluster=other");
+    TrimTo(store, 200);
+    TakeBackup(backup, {"default", "other"},
+               [&](const std::string& name) { return std::make_unique<LocalApi>(store.clusters(), name); });
+  }
+
+  TestStore store;
+  ScratchFolder folder;
+  const std::filesystem::path backup = folder.path() / "backup";
+  const std::filesystem::path data = folder.path() / "data";
+};
+
+TEST_F(Backups, RestoreToTheSameViewsUnderANewLogId) {
+  EXPECT_EQ(Restore(backup, data).front().digest, store.Digest());
+  EXPECT_TRUE(Contains(ErrorOf([&] { Restore(backup, data); }), "is not empty"));
+  EXPECT_TRUE(Contains(ErrorOf([&] { Clusters(backup, StoreDirectory::IfMissing::kCreate); }), "is a backup"));
+  Clusters restored(data, StoreDirectory::IfMissing::kRefuse);
+  EXPECT_EQ(Digest(*restored.Get("default").At(722)), store.Digest("?at=722"));
+  EXPECT_EQ(restored.Get("other").Live()->seq, 1);
+  EXPECT_NE(restored.Get("default").log_id(), store.cluster().log_id());
+}
+
+TEST_F(Backups, OneThatIsDamagedOrWrongLeavesNoStore) {
+  const std::string manifest = ReadFile(backup / "backup.json");
+  std::ofstream(backup / "backup.json") << Replaced(manifest, store.Digest(), "0000000000000000");
+  EXPECT_TRUE(Contains(ErrorOf([&] { Restore(backup, data); }), "do not have the digest"));
+  std::ofstream(backup / "backup.json") << manifest;
+  const std::vector<std::filesystem::directory_entry> files(
+      std::filesystem::directory_iterator(backup / "clusters/default"), {});
+  const auto largest = std::ranges::max(files, {}, [](const auto& file) { return file.file_size(); });
+  std::fstream(largest.path(), std::ios::in | std::ios::out).seekp(100) << "damage";
+  EXPECT_TRUE(Contains(ErrorOf([&] { Restore(backup, data); }), "Damaged"));
+  EXPECT_TRUE(std::filesystem::is_empty(data));
+}
+
+TEST(Redaction, DropsEnvironmentValuesAndChosenAnnotationsEverywhere) {
+  TestStore store;
+  store.options.redaction = {true, {"team/key", "vault.io/*"}};
+  store.Reopen();
+  const std::string spec =
+      "{containers: [{name: c, env: [{name: A, value: hush}, {name: B, valueFrom: {fieldRef: {fieldPath: "
+      "spec.nodeName}}}]}]}";
+  const std::string notes =
+      R"(annotations: {team/key: hush, vault.io/role: hush, team/other: stays, copy: '{"env":[{"value":"hush"}]}'})";
+  store.Post(Added({.name = "p", .meta = notes, .body = "spec: " + spec}) +
+             List("batch/v1 Job", 3,
+                  ObjectJson({.type = "batch/v1 Job",
+                              .name = "j",
+                              .body = "spec: {template: {metadata: {" + notes + "}, spec: " + spec + "}}"})));
+  const std::string log = store.Call("GET", "/v1/events");
+  EXPECT_FALSE(Contains(log, "hush"));
+  for (const std::string kept : {R"({"name":"A","value":""})", "spec.nodeName", R"("team/other":"stays")"})
+    EXPECT_TRUE(Contains(log, kept));
+  EXPECT_EQ(Verify(store.cluster()).problems, Lines{});
+}
+
+std::string Verdict(const Access& access, Scope scope, const std::map<std::string_view, std::string_view>& headers) {
+  const Request request{
+      .header = [&](std::string_view name) { return headers.contains(name) ? headers.at(name) : ""; }};
+  const std::string outcome = ErrorOf([&] { access.Check(scope, request); });
+  return outcome.substr(0, outcome.find(':'));
+}
+
+TEST(Access, OtherOriginsAndBorrowedNamesAreRefused) {
+  const Access access("", {"Reckon.example"});
+  EXPECT_EQ(Verdict(access, Scope::kIngest, {{"Host", "127.0.0.1:7420"}, {"Origin", "http://127.0.0.1:7420"}}),
+            "no error");
+  for (const char* host : {"localhost:1", "[::1]:1", "reckon.example"})
+    EXPECT_EQ(Verdict(access, Scope::kRead, {{"Host", host}}), "no error");
+  EXPECT_EQ(Verdict(access, Scope::kRead, {{"Host", "rebound.example:7420"}}), "Forbidden");
+  for (const char* origin : {"http://127.0.0.1:8080", "null"})
+    EXPECT_EQ(Verdict(access, Scope::kIngest, {{"Host", "127.0.0.1:7420"}, {"Origin", origin}}), "Forbidden");
+  EXPECT_EQ(Verdict(access, Scope::kRead, {{"Host", "127.0.0.1:7420"}, {"Sec-Fetch-Site", "same-site"}}), "Forbidden");
+}
+
+TEST(Access, ATokenFileIsReadAsEditorsSaveItAndNeverQuoted) {
+  const ScratchFolder folder;
+  const auto load = [&](const std::string& text) {
+    std::ofstream(folder.path() / "tokens") << text;
+    return Access(folder.path() / "tokens", {});
+  };
+  const Access access = load(
+      "\xef\xbb\xbf"
+      "0123456789abcdef\tread, reserve\r\n\r\n# a comment\r\ncn=someone ingest");
+  EXPECT_EQ(Verdict(access, Scope::kReserve, {{"Authorization", "Bearer 0123456789abcdef"}}), "no error");
+  EXPECT_EQ(Verdict(access, Scope::kIngest, {{"Authorization", "Bearer 0123456789abcdef"}}), "Forbidden");
+  EXPECT_EQ(Verdict(access, Scope::kIngest, {{"Authorization", "Bearer cn=someone"}}), "Unauthorized");
+  EXPECT_EQ(Verdict(access, Scope::kRead, {}), "Unauthorized");
+  for (const std::string text :
+       {"\nhush read", "\nhushhushhushhush", "\nhushhushhushhush admin", "\nhushhushhushhush open"}) {
+    const std::string message = ErrorOf([&] { load(text); });
+    EXPECT_TRUE(Contains(message, "line 2"));
+    EXPECT_FALSE(Contains(message, "hush"));
+  }
+}
+
+TEST(Limits, AReplayPastTheLimitIsRefusedAndLiveReadsGoOn) {
+  TestStore store;
+  store.options.replays = std::make_shared<ReplayLimit>(1, Duration());
+  store.Reopen();
+  store.Post(Node("n1") + Node("n2"));
+  auto turn = store.options.replays->Enter();
+  EXPECT_TRUE(
+      Contains(ErrorOf([&] { store.Get("/v1/nodes?at=1"); }), "Unavailable: the server is at its limit of 1 replays"));
+  EXPECT_EQ(store.Rows("/v1/nodes", "name").size(), 2);
+  turn.reset();
+  EXPECT_EQ(store.Rows("/v1/nodes?at=1", "name").size(), 1);
+}
+
+TEST(OpenApi, DescribesEveryRouteAndRowAndNothingElse) {
+  TestStore store;
+  const Doc description = store.Get("/openapi.json");
+  std::set<std::string> described;
+  for (const Json& path : description["paths"].Members()) {
+    for (const Json& operation : path.Members()) {
+      std::set<std::string> parameters;
+      for (const Json& parameter : operation["parameters"].Items()) {
+        const std::string_view name = parameter["$ref"].String().substr(parameter["$ref"].String().rfind('/') + 1);
+        if (!name.empty()) parameters.insert(description["components"]["parameters"][name]["name"].Scalar());
+      }
+      described.insert(fmt::format("{} {} {} {}", operation.key(), path.key(), operation["x-scope"].String(),
+                                   Joined({parameters.begin(), parameters.end()}, " ")));
+    }
+  }
+  std::set<std::string> served;
+  for (const Route& route : AllRoutes()) {
+    std::vector<std::string_view> parameters = Split(route.parameters == "*" ? "" : route.parameters, ' ');
+    std::ranges::sort(parameters);
+    if (!route.path.starts_with("/console/"))
+      served.insert(fmt::format("{} {} {} {}", route.method == "*" ? "get" : Lowered(route.method), route.path,
+                                ScopeName(route.scope), Joined({parameters.begin(), parameters.end()}, " ")));
+  }
+  EXPECT_EQ(described, served);
+
+  store.Post(GpuNode("n1", 1) + Added(GpuPod("p", 1)) + Group("g", "") + Added(GpuPod("lost", 1, "nodeName: n9,")));
+  Reserve(store.cluster(), {"r", "me", {{"p", "n1"}}});
+  const auto keys = [](const Json& object) {
+    Lines names;
+    for (const Json& member : object.Members()) names.emplace_back(member.key());
+    return names;
+  };
+  for (const std::string row : {"Node", "Task", "Job", "Queue", "Finding", "Reservation"})
+    EXPECT_EQ(keys(store.Get("/v1/" + Lowered(row) + 's')["items"].Items().at(0)),
+              keys(description["components"]["schemas"][row]["properties"]));
+}
+
+}  // namespace
+}  // namespace reckon::testing
