@@ -21,10 +21,9 @@ struct JsonAccess {
     return child;
   }
 
-  static Json Wrap(Json json, Element element) {
+  static void Fill(Json& json, Element element) {
     json.element_ = std::bit_cast<decltype(json.element_)>(element);
     json.type_ = TypeOf(element);
-    return json;
   }
 
   static Json::Type TypeOf(Element element) {
@@ -62,10 +61,18 @@ bool Json::Is(Type wanted, std::string_view complaint) const {
 }
 
 Json Json::operator[](std::string_view key) const {
-  const Json absent = JsonAccess::Absent(*this, key);
-  Element found;
-  if (!Is(Type::kObject, "is not an object") || JsonAccess::Unwrap(*this).at_key(key).get(found) != 0) return absent;
-  return JsonAccess::Wrap(absent, found);
+  Json member = JsonAccess::Absent(*this, key);
+  if (!Is(Type::kObject, "is not an object")) return member;
+  const simdjson::dom::object object = JsonAccess::Unwrap(*this).get_object().value_unsafe();
+  for (auto entry = object.begin(), end = object.end(); entry != end; ++entry) {
+    // Most keys are told apart by their length and last byte, which spares a call of memcmp.
+    if (const std::string_view name = entry.key();
+        name.size() != key.size() || (!key.empty() && name.back() != key.back()) || name != key)
+      continue;
+    JsonAccess::Fill(member, entry.value());
+    break;
+  }
+  return member;
 }
 
 bool Json::Has(std::string_view key) const {
@@ -77,7 +84,7 @@ std::vector<Json> Json::Items() const {
   if (!Is(Type::kArray, "is not a list")) return items;
   const simdjson::dom::array array = JsonAccess::Unwrap(*this).get_array().value_unsafe();
   items.reserve(array.size());
-  for (const Element item : array) items.push_back(JsonAccess::Wrap(*this, item));
+  for (const Element item : array) JsonAccess::Fill(items.emplace_back(*this), item);
   return items;
 }
 
@@ -86,7 +93,7 @@ std::vector<Json> Json::Members() const {
   if (!Is(Type::kObject, "is not an object")) return members;
   const simdjson::dom::object object = JsonAccess::Unwrap(*this).get_object().value_unsafe();
   members.reserve(object.size());
-  for (const auto [key, value] : object) members.push_back(JsonAccess::Wrap(JsonAccess::Absent(*this, key), value));
+  for (const auto [key, value] : object) JsonAccess::Fill(members.emplace_back(JsonAccess::Absent(*this, key)), value);
   return members;
 }
 
@@ -161,7 +168,9 @@ std::optional<Json> JsonParser::TryParse(std::string_view text, std::size_t read
   if (parser_->error == simdjson::NUMBER_ERROR)
     parser_->error = parser_->dom.parse(WithLongIntegersAsFloats(text)).get(root);
   if (parser_->error != 0) return std::nullopt;
-  return JsonAccess::Wrap({}, root);
+  Json json;
+  JsonAccess::Fill(json, root);
+  return json;
 }
 
 Json JsonParser::Parse(std::string_view text) {

@@ -28,7 +28,8 @@ need_packages() {
 build_targets() {
   need_packages g++ cmake ninja-build ccache pkg-config flatbuffers-compiler libabsl-dev libboost1.81-dev \
     libboost-url1.81-dev libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev liblzma-dev librocksdb-dev \
-    librdkafka-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev libzstd-dev prometheus-cpp-dev
+    librdkafka-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev libzstd-dev \
+    libmimalloc-dev prometheus-cpp-dev
   local options=() folder=${build_folder:-build}
   while [[ $1 == -D* ]]; do
     options+=("$1")

@@ -43,6 +43,7 @@ class Fold {
   Seq seq() const { return seq_; }
   // How many objects it holds, those that are gone but remembered included.
   std::size_t size() const { return objects_.size(); }
+  std::size_t existing() const { return objects_.size() - objects_.gone_count(); }
 
  private:
   void PassOnChanges();

@@ -51,6 +51,7 @@ class ObjectTable {
   // The first call costs a step for each object; later ones, a step for each kind.
   void Publish(Views& views);
   std::size_t size() const;
+  std::size_t gone_count() const { return gone_by_review_.size(); }
 
   std::map<std::string, KindHistory> Histories() const;
   std::vector<ObjectPtr> Objects() const;

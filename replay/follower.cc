@@ -12,6 +12,7 @@ namespace {
 
 // Spacing in proportion to the cluster's size bounds both the disk that checkpoints take per event, and the records
 // that a past point needs.
+// An object that is gone counts for one, or a cluster with much churn would have long replays.
 constexpr Seq kRecordsPerObject = 4;
 constexpr Seq kSpacingMin = 8192;
 constexpr Seq kCheckStride = 256;
@@ -31,7 +32,8 @@ void Follower::Apply(const Record& record) {
 }
 
 bool Follower::CheckpointIsDue() const {
-  return fold_->seq() - last_checkpoint_ >= std::max(kSpacingMin, kRecordsPerObject * fold_->size());
+  return fold_->seq() - last_checkpoint_ >=
+         std::max(kSpacingMin, fold_->size() + (kRecordsPerObject - 1) * fold_->existing());
 }
 
 void Follower::StartCheckpoint() {

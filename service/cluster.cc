@@ -103,8 +103,19 @@ void Cluster::Submit(Entry entry) {
   queue_.Push(std::move(entry), bytes);
 }
 
+void Cluster::Recover() {
+  const std::lock_guard lock(writer_mutex_);
+  RecoverHoldingWriter();
+}
+
+void Cluster::RecoverHoldingWriter() {
+  log_.Recover();
+  if (!follower_ || follower_->fold().seq() != log_.last_seq()) Reload(false);
+}
+
 void Cluster::Rebuild() {
   const std::lock_guard lock(writer_mutex_);
+  log_.Recover();
   Reload(true);
 }
 
@@ -135,7 +146,7 @@ void Cluster::Commit(std::vector<Entry>& batch) {
 }
 
 void Cluster::Write(std::vector<Entry>& batch) {
-  if (!follower_) Reload(false);
+  RecoverHoldingWriter();
   std::optional<Describer> describer;
   std::vector<Event> events;
   events.reserve(batch.size());

@@ -48,6 +48,8 @@ class Cluster final : public WatchedLog {
   Receipt Append(Message message);
   // Appends, folds and publishes, and tells each entry's producer, also of a failure, which it then throws.
   void Commit(std::vector<Entry>& batch);
+  // After a failed write, gets the log ready for the next, and takes in what did reach the disk. Writes do this too.
+  void Recover();
   // Derives the facts, indexes, checkpoints and views again. Writes and past reads wait meanwhile.
   void Rebuild();
 
@@ -95,6 +97,7 @@ class Cluster final : public WatchedLog {
   void Submit(Entry entry);
   void RunWriter();
   void Write(std::vector<Entry>& batch);
+  void RecoverHoldingWriter();
   void Reload(bool rederive);
   void Publish();
 

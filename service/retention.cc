@@ -49,6 +49,7 @@ void CarryOutTrim(Cluster& cluster) {
 
 void ReviewRetention(Cluster& cluster, const Retention& retention, Time now) {
   Log& log = cluster.log();
+  cluster.Recover();
   CarryOutTrim(cluster);
   const Seq last = cluster.Live()->seq;
   Seq cut = retention.age ? CutByAge(cluster, last, now - *retention.age) : 0;

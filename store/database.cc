@@ -12,8 +12,8 @@
 #include <spdlog/spdlog.h>
 
 #include <array>
-#include <atomic>
 #include <mutex>
+#include <utility>
 
 #include "model/error.h"
 
@@ -35,8 +35,7 @@ void Check(const rocksdb::Status& status, const std::filesystem::path& directory
     throw Error(ErrorCode::kDamaged, "the log in {} is damaged ({}); try `reckon rebuild`, or restore a backup",
                 directory.string(), status.ToString());
   }
-  throw Error(ErrorCode::kUnavailable,
-              "cannot use the log in {} ({}); check the disk and its permissions, and start reckon again",
+  throw Error(ErrorCode::kUnavailable, "cannot use the log in {} ({}); check the disk and its permissions",
               directory.string(), status.ToString());
 }
 
@@ -128,25 +127,42 @@ class Database::Sweeper final : public rocksdb::CompactionFilterFactory {
   Unwanted unwanted_;
 };
 
-// RocksDB's own recovery waits for more room than a small disk has.
 class Database::ErrorWatch final : public rocksdb::EventListener {
  public:
   void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
                             bool* automatic) override {
     *automatic = false;
   }
-  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* /*error*/) override {
-    stopped = true;
+  void OnBackgroundError(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status* error) override {
+    if (!error->ok()) Set(*error);
   }
 
-  std::atomic<bool> stopped = false;
-  std::mutex resuming;
+  void Set(const rocksdb::Status& status) {
+    const std::lock_guard lock(mutex_);
+    status_ = status;
+  }
+
+  rocksdb::Status Get() const {
+    const std::lock_guard lock(mutex_);
+    return status_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  rocksdb::Status status_;
 };
 
 Database::Database(std::filesystem::path directory, rocksdb::Env* env)
-    : directory_(std::move(directory)), sweeper_(std::make_shared<Sweeper>()), errors_(std::make_shared<ErrorWatch>()) {
+    : env_(env != nullptr ? env : rocksdb::Env::Default()),
+      directory_(std::move(directory)),
+      sweeper_(std::make_shared<Sweeper>()),
+      errors_(std::make_shared<ErrorWatch>()) {
+  Open();
+}
+
+void Database::Open() {
   rocksdb::DBOptions options;
-  if (env != nullptr) options.env = env;
+  options.env = env_;
   options.listeners = {errors_};
   // Without this, a write-ahead log that is missing or cut short passes for one that ended there.
   options.track_and_verify_wals_in_manifest = true;
@@ -165,17 +181,41 @@ Database::Database(std::filesystem::path directory, rocksdb::Env* env)
   std::ranges::transform(kLayouts, std::back_inserter(columns), Describe);
   for (rocksdb::ColumnFamilyDescriptor& column : columns) column.options.compaction_filter_factory = sweeper_;
   rocksdb::DB* db = nullptr;
-  Check(rocksdb::DB::Open(options, directory_, columns, &handles_, &db), directory_);
+  errors_->Set(rocksdb::DB::Open(options, directory_, columns, &handles_, &db));
   db_.reset(db);
+  RequireWritable();
 }
 
-Database::~Database() {
+void Database::Close() {
+  if (!db_) return;
   // A flush that fails loses nothing: the write-ahead log still has it all.
-  db_->Flush({}, handles_).PermitUncheckedError();
-  for (rocksdb::ColumnFamilyHandle* handle : handles_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
+  if (!stopped()) db_->Flush({}, handles_).PermitUncheckedError();
+  for (rocksdb::ColumnFamilyHandle* handle : std::exchange(handles_, {}))
+    db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
+  db_.reset();
+}
+
+Database::~Database() { Close(); }
+
+bool Database::stopped() const { return !errors_->Get().ok(); }
+void Database::RequireWritable() const { Check(errors_->Get(), directory_); }
+
+void Database::Reopen() {
+  const std::unique_lock alone(open_mutex_, std::chrono::seconds(2));
+  // Reading is all that a damaged database is still good for, and it might not open again.
+  if (!alone || errors_->Get().IsCorruption()) return RequireWritable();
+  Close();
+  Open();
+}
+
+Database::Hold Database::Use() const {
+  Hold hold(open_mutex_);
+  if (!db_) RequireWritable();
+  return hold;
 }
 
 std::optional<std::string> Database::Get(Column column, std::string_view key) const {
+  const Hold hold = Use();
   std::string value;
   const rocksdb::Status status = db_->Get({}, Handle(column), key, &value);
   if (status.IsNotFound()) return std::nullopt;
@@ -184,11 +224,14 @@ std::optional<std::string> Database::Get(Column column, std::string_view key) co
 }
 
 void Database::Flush() {
-  ResumeIfStopped();
+  const Hold hold = Use();
+  RequireWritable();
   Check(db_->Flush({}, handles_), directory_);
 }
 
 void Database::Compact(Column column, std::string_view end) {
+  const Hold hold = Use();
+  RequireWritable();
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
   options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
@@ -219,10 +262,14 @@ void Database::Clear(Column column) {
   }
 }
 
-void Database::VerifyFiles() const { Check(db_->VerifyChecksum(), directory_); }
+void Database::VerifyFiles() const {
+  const Hold hold = Use();
+  Check(db_->VerifyChecksum(), directory_);
+}
 
 void Database::CopyTo(const std::filesystem::path& folder) {
-  ResumeIfStopped();
+  const Hold hold = Use();
+  RequireWritable();
   rocksdb::Checkpoint* made = nullptr;
   Check(rocksdb::Checkpoint::Create(db_.get(), &made), directory_);
   Check(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder), directory_);
@@ -230,7 +277,7 @@ void Database::CopyTo(const std::filesystem::path& folder) {
 
 std::uint64_t Database::DiskBytes() const {
   std::vector<rocksdb::Env::FileAttributes> files;
-  Check(db_->GetEnv()->GetChildrenFileAttributes(directory_, &files), directory_);
+  Check(env_->GetChildrenFileAttributes(directory_, &files), directory_);
   std::uint64_t bytes = 0;
   for (const rocksdb::Env::FileAttributes& file : files) bytes += file.size_bytes;
   return bytes;
@@ -238,17 +285,8 @@ std::uint64_t Database::DiskBytes() const {
 
 std::uint64_t Database::FreeBytes() const {
   std::uint64_t bytes = 0;
-  Check(db_->GetEnv()->GetFreeSpace(directory_, &bytes), directory_);
+  Check(env_->GetFreeSpace(directory_, &bytes), directory_);
   return bytes;
-}
-
-void Database::ResumeIfStopped() {
-  if (!errors_->stopped) return;
-  const std::lock_guard lock(errors_->resuming);
-  errors_->stopped = false;
-  const rocksdb::Status status = db_->Resume();
-  if (!status.ok()) errors_->stopped = true;
-  Check(status, directory_);
 }
 
 Database::Batch::Batch(Database& database) : database_(database), batch_(std::make_unique<rocksdb::WriteBatch>()) {}
@@ -271,11 +309,13 @@ std::size_t Database::Batch::bytes() const { return batch_->GetDataSize(); }
 
 void Database::Batch::Commit() {
   if (batch_->Count() == 0) return;
-  database_.ResumeIfStopped();
+  database_.RequireWritable();
   rocksdb::WriteOptions options;
   options.sync = true;
   options.memtable_insert_hint_per_batch = true;
-  Check(database_.db_->Write(options, batch_.get()), database_.directory_);
+  const rocksdb::Status status = database_.db_->Write(options, batch_.get());
+  if (!status.ok()) database_.errors_->Set(status);
+  Check(status, database_.directory_);
   batch_->Clear();
 }
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,8 +23,11 @@ namespace reckon {
 
 enum class Column : std::uint8_t { kMeta, kRecords, kBodies, kIndex, kCheckpoints, kKept, kBase };
 
+// After a write has failed it takes no other until Reopen(), and reads go on.
 // Safe to use from any thread. Its batches and cursors are for one thread each, and must not outlive it.
 class Database {
+  using Hold = std::shared_lock<std::shared_timed_mutex>;
+
  public:
   class Batch {
    public:
@@ -40,6 +44,7 @@ class Database {
 
    private:
     Database& database_;
+    Hold hold_ = database_.Use();
     std::unique_ptr<rocksdb::WriteBatch> batch_;
   };
 
@@ -59,12 +64,18 @@ class Database {
     bool Landed() const;
 
     const Database& database_;
+    Hold hold_ = database_.Use();
     std::unique_ptr<rocksdb::Iterator> iterator_;
   };
 
   // Creates the database if it is missing. `env` stands in for the file system, unless it is null.
   Database(std::filesystem::path directory, rocksdb::Env* env);
   ~Database();
+
+  bool stopped() const;
+  // Starts again from the files, where the write that failed may be. RocksDB's own Resume() can go on writing to a
+  // broken write-ahead log. REQUIRES: this thread has no batch or cursor.
+  void Reopen();
 
   std::optional<std::string> Get(Column column, std::string_view key) const;
   // Moves what is in the write-ahead log into compressed files.
@@ -90,9 +101,15 @@ class Database {
   class Sweeper;
   class ErrorWatch;
 
-  // After a full disk, RocksDB takes no writes until it is told to.
-  void ResumeIfStopped();
+  void Open();
+  void Close();
+  // Keeps Reopen() away. Throws if the last one failed.
+  Hold Use() const;
+  // Throws what has stopped the writes, if anything has.
+  void RequireWritable() const;
 
+  rocksdb::Env* env_;
+  mutable std::shared_timed_mutex open_mutex_;
   std::filesystem::path directory_;
   std::shared_ptr<Sweeper> sweeper_;
   std::shared_ptr<ErrorWatch> errors_;

@@ -11,6 +11,7 @@ namespace reckon {
 namespace {
 
 constexpr std::size_t kBlock = 16;
+constexpr std::size_t kStride = 256;
 
 std::uint64_t Word(const char* at) {
   std::uint64_t word = 0;
@@ -21,6 +22,11 @@ std::uint64_t Word(const char* at) {
 std::size_t CommonPrefix(std::string_view a, std::string_view b) {
   const std::size_t limit = std::min(a.size(), b.size());
   std::size_t length = 0;
+  while (length + 8 <= std::min(limit, kStride) && Word(a.data() + length) == Word(b.data() + length)) length += 8;
+  // Most runs are short, but most bytes are in long ones.
+  while (length >= kStride && length + kStride <= limit &&
+         std::memcmp(a.data() + length, b.data() + length, kStride) == 0)
+    length += kStride;
   while (length + 8 <= limit && Word(a.data() + length) == Word(b.data() + length)) length += 8;
   while (length < limit && a[length] == b[length]) ++length;
   return length;

@@ -36,11 +36,24 @@ Record Unplaced(const Message& message, const Description& description) {
 }  // namespace
 
 Log::Log(const std::filesystem::path& directory, rocksdb::Env* env)
-    : database_(directory, env),
-      id_(database_.Get(Column::kMeta, kIdKey).value_or("")),
-      base_(GetFixed(database_.Get(Column::kMeta, kBaseKey).value_or(""))),
-      index_(database_) {
+    : database_(directory, env), id_(database_.Get(Column::kMeta, kIdKey).value_or("")), index_(database_) {
   if (id_.empty()) RenewId();
+  Load();
+}
+
+void Log::Recover() {
+  if (!database_.stopped()) return;
+  RequireRoom();
+  database_.Reopen();
+  Load();
+}
+
+void Log::Load() {
+  index_.Clear();
+  index_.horizon = {};
+  bodies_.Clear();
+  epochs_.clear();
+  base_ = GetFixed(database_.Get(Column::kMeta, kBaseKey).value_or(""));
   if (const auto horizon = database_.Get(Column::kMeta, kHorizonKey)) {
     index_.horizon = {GetFixed(*horizon), FromNanos(static_cast<std::int64_t>(GetFixed(horizon->substr(sizeof(Seq)))))};
   }
@@ -57,17 +70,16 @@ void Log::RenewId() {
   batch.Commit();
 }
 
-void Log::RequireRoom(std::span<const Event> events) const {
-  const bool frees_room =
-      std::ranges::any_of(events, [](const Event& event) { return event.message.type == MessageType::Trim; });
-  if (events.empty() || frees_room || FreeBytes() >= kFreeBytesMin) return;
+void Log::RequireRoom() const {
+  if (FreeBytes() >= kFreeBytesMin) return;
   throw Error(ErrorCode::kDiskFull,
               "the store's disk has less than {} MiB free; make room or set --max-size, and send the events again",
               kFreeBytesMin >> 20);
 }
 
 std::vector<Placement> Log::Append(std::span<Event> events, Time arrival, const Positions& positions) {
-  RequireRoom(events);
+  const auto frees_room = [](const Event& event) { return event.message.type == MessageType::Trim; };
+  if (!events.empty() && std::ranges::none_of(events, frees_room)) RequireRoom();
   const Horizon horizon = index_.horizon;
   try {
     return Write(events, arrival, positions);

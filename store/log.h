@@ -28,7 +28,7 @@ struct Placement {
   bool late = false;
 };
 
-// Append and Rederive are for one thread, the writer. All else is safe from any thread.
+// Append, Recover and Rederive are for one thread, the writer. All else is safe from any thread.
 class Log {
  public:
   // Creates the log if it is missing.
@@ -36,10 +36,12 @@ class Log {
 
   // Decides each event's seq, time and epoch, and whether it is a duplicate, from the log and the event alone
   // (`arrival` is the time of those that have none). Stores all the records and `positions`, or none of them.
-  // On return they survive power loss. After a throw they may or may not be there once the log is opened again.
+  // On return they survive power loss. After a throw they may or may not be there once the log has recovered.
   // Takes the bodies out of `events`.
   std::vector<Placement> Append(std::span<Event> events, Time arrival, const Positions& positions = {});
 
+  // Does nothing unless a write has failed. Then it opens the files again, and last_seq() may grow.
+  void Recover();
   // Makes the facts and indexes again from the bodies, and drops the checkpoints. `stamp` names how `describe` works;
   // it is stored last, so an interrupted run leaves none. A trimmed log keeps its indexes, which know more than it
   // does.
@@ -110,7 +112,8 @@ class Log {
 
   // Throws kDamaged.
   static Record Decoded(Seq seq, const std::string& bytes);
-  void RequireRoom(std::span<const Event> events) const;
+  void Load();
+  void RequireRoom() const;
   std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions);
   Epoch& CachedEpoch(std::string_view kind);
 

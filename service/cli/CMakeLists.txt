@@ -5,6 +5,12 @@ add_executable(reckon
 target_compile_definitions(reckon PRIVATE RECKON_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reckon PRIVATE reckon_service CLI11::CLI11 spdlog::spdlog)
 
+# Allocation was a tenth of ingest. The sanitizers bring allocators of their own.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  find_library(MIMALLOC mimalloc REQUIRED)
+  target_link_libraries(reckon PRIVATE -Wl,--push-state,--no-as-needed ${MIMALLOC} -Wl,--pop-state)
+endif()
+
 set(samples ${PROJECT_SOURCE_DIR}/samples)
 reckon_embed(reckon DemoRecording ${samples}/recordings/small/events.jsonl.xz)
 reckon_embed(reckon DemoKubeBatch ${samples}/incidents/kube-batch-gpu-task-dropped.jsonl)

@@ -227,6 +227,8 @@ void Replica::Run(const std::stop_token& stop) {
     // It outlives the outbox's use of its client.
     std::optional<Connection> connection;
     try {
+      // The batch that failed may be in the log after all, and its position with it.
+      cluster_.Recover();
       connection.emplace(*this, stop);
       while (!stop.stop_requested()) connection->Step();
       outbox_.Close(Error(ErrorCode::kUnavailable, "this replica is stopping; send the events to another"));

@@ -30,8 +30,8 @@ def test_the_consumer_in_the_docs_follows_through_a_restart(server, spawn):
     server.post(b"".join(lines[:500]))
     consumer = spawn([sys.executable, example, server.url], stdout=subprocess.PIPE, text=True)
     # It prints nothing until it has its snapshot and something changes.
-    versions = itertools.count(1)
-    eventually(lambda: server.post(node("ping", next(versions))) and bool(select([consumer.stdout], [], [], 0.1)[0]))
+    numbers = itertools.count(1)
+    eventually(lambda: server.post(node(f"ping{next(numbers)}")) and bool(select([consumer.stdout], [], [], 0.1)[0]))
     server.kill()
     server.start()
     server.post(b"".join(lines[500:]))

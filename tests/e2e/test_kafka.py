@@ -205,7 +205,7 @@ def test_past_a_trimmed_topic_a_replica_starts_from_a_copy(replica, broker, name
         return sources(late)["kafka"]["state"] == "Stopped"
 
     eventually(fresh_replica_is_stopped)
-    await_stopped(late, "start it on a copy of the store")
+    await_stopped(late, "restore a backup")
     broker.retain(f"reckon.{name}", -1)
     late.stop()
     a.stop()

@@ -33,12 +33,13 @@ class Trial {
     while (next_ < history_.size() && !::testing::Test::HasFailure()) {
       const auto fault = static_cast<Fault>(random_() % 4);
       SCOPED_TRACE(fmt::format("fault {} after event {}", static_cast<int>(fault), next_));
-      disk_.Arm(fault, static_cast<int>(random_() % (random_() % 3 == 0 ? 200 : 30)));
+      disk_.Arm(fault, static_cast<int>(random_() % (random_() % 2 == 0 ? 120 : 8)));
       const std::string step = WorkUntilFailure();
       disk_.Strike();
       ++struck[step];
-      // A full disk needs no restart, unless it struck during one.
-      const bool restart = fault != Fault::kDiskFull || step == "restart" || random_() % 4 == 0;
+      // A full or failing disk needs no restart, unless it struck during one.
+      const bool restart =
+          fault == Fault::kKill || fault == Fault::kPowerCut || step == "restart" || random_() % 4 == 0;
       if (!restart) {
         EXPECT_GE(store_.Get("/v1/nodes")["seq"].Int(), acknowledged_);
       }
@@ -106,6 +107,7 @@ class Trial {
 
   void Check() {
     Cluster& cluster = store_.cluster();
+    cluster.Recover();
     ASSERT_GE(cluster.Live()->seq, acknowledged_);
     EXPECT_EQ(Verify(cluster).problems, Lines{});
     // Part of the events that failed may be there. With the rest, it must be as if nothing had happened.

@@ -36,12 +36,13 @@ class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
     return {};
   }
 
-  // A rename is taken to be durable at once.
+  // A rename is taken to be durable at once, and with it the names made before, as in a journalling file system.
   IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
                       IODebugContext* debug) override {
     return Change(
         [&] {
-          written_[to] = {written_[from].synced, true};
+          written_[to] = written_[from];
+          ListAll();
           written_.erase(from);
           return target()->RenameFile(from, to, options, debug);
         },
@@ -55,6 +56,13 @@ class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
           return target()->DeleteFile(path, options, debug);
         },
         false);
+  }
+
+  IOStatus GetFreeSpace(const std::string& /*path*/, const IOOptions& /*options*/, std::uint64_t* bytes,
+                        IODebugContext* /*debug*/) override {
+    const std::lock_guard lock(mutex_);
+    *bytes = fault_ == Fault::kDiskFull && changes_left_ < 0 ? 0 : std::uint64_t{1} << 40;
+    return {};
   }
 
   void Arm(Fault fault, int changes) {
@@ -124,7 +132,7 @@ class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
     IOStatus Fsync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override {
       return files_.Change(
           [&] {
-            for (auto& [path, file] : files_.written_) file.listed = true;
+            files_.ListAll();
             return IOStatus();
           },
           false);
@@ -133,6 +141,10 @@ class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
    private:
     FileSystem& files_;
   };
+
+  void ListAll() {
+    for (auto& [path, file] : written_) file.listed = true;
+  }
 
   IOStatus Change(
       const std::function<IOStatus()>& whole, bool needs_room = true, const std::function<void()>& torn = [] {}) {
@@ -153,8 +165,19 @@ class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
   int changes_left_ = 0;
 };
 
+namespace {
+
+// RocksDB rests for a second after each error in the background.
+class Restless final : public rocksdb::EnvWrapper {
+ public:
+  using EnvWrapper::EnvWrapper;
+  void SleepForMicroseconds(int /*micros*/) override { target()->SleepForMicroseconds(100); }
+};
+
+}  // namespace
+
 FaultyDisk::FaultyDisk(unsigned seed)
-    : files_(std::make_shared<FileSystem>(seed)), env_(rocksdb::NewCompositeEnv(files_)) {}
+    : files_(std::make_shared<FileSystem>(seed)), env_(std::make_unique<Restless>(rocksdb::NewCompositeEnv(files_))) {}
 FaultyDisk::~FaultyDisk() = default;
 rocksdb::Env* FaultyDisk::env() { return env_.get(); }
 void FaultyDisk::Arm(Fault fault, int changes) { files_->Arm(fault, changes); }

@@ -23,7 +23,7 @@ class FaultyDisk {
   // Lets the fault strike now, if it has not yet. Returns whether it had.
   bool Strike();
   // After a power cut, each file keeps what was synced and a random part of the rest, and a new file that its folder
-  // has not synced may vanish. REQUIRES: after any fault but a full disk, the store is closed.
+  // has not synced may vanish. REQUIRES: after a kill or a power cut, the store is closed.
   void Heal();
 
  private:
