@@ -8,7 +8,7 @@ target_link_libraries(reckon PRIVATE reckon_service CLI11::CLI11 spdlog::spdlog)
 # Allocation was a tenth of ingest. The sanitizers bring allocators of their own.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   find_library(MIMALLOC mimalloc REQUIRED)
-  target_link_libraries(reckon PRIVATE -Wl,--push-state,--no-as-needed ${MIMALLOC} -Wl,--pop-state)
+  target_link_options(reckon PRIVATE -Wl,--no-as-needed ${MIMALLOC} -Wl,--as-needed)
 endif()
 
 set(samples ${PROJECT_SOURCE_DIR}/samples)

@@ -48,19 +48,20 @@ class RoomCheck {
     bool resolvable = true;    // By preemption.
   };
 
-  RoomCheck(ViewsPtr views, const Json& pod) : views_(std::move(views)) {
+  // It points into `views`.
+  RoomCheck(const Views& views, const Json& pod) {
     Resources requests = PodFootprint(pod);
     requests.Add("pods", 1);
     for (const auto& [name, amount] : requests) {
       needs_.push_back({name, amount, "reckon: insufficient " + name, "reckon: " + name + " is reserved"});
     }
-    own_node_ = ReservedNodeOf(*views_, pod["metadata"]["uid"].String());
+    own_node_ = ReservedNodeOf(views, pod["metadata"]["uid"].String());
   }
 
-  Verdict On(std::string_view name) const {
-    const NodeRow* node = views_->nodes.Find(name);
+  // `node` is null if the views lack it.
+  Verdict On(const NodeRow* node) const {
     if (node == nullptr || !node->exists()) return {"reckon: the node does not exist", false};
-    if (!own_node_.empty() && name != own_node_) return {"reckon: the pod is reserved on another node", false};
+    if (!own_node_.empty() && node->name != own_node_) return {"reckon: the pod is reserved on another node", false};
     for (const Need& need : needs_) {
       const Int128 free = node->Free(need.resource) + (own_node_.empty() ? 0 : need.amount);
       if (free >= need.amount) continue;
@@ -78,7 +79,6 @@ class RoomCheck {
     std::string reserved;
   };
 
-  ViewsPtr views_;
   std::vector<Need> needs_;
   std::string_view own_node_;
 };
@@ -88,7 +88,11 @@ void RefuseKubeScheduler(const Error& error, JsonWriter json) {
 }
 
 void Filter(const Call& call, const Json& request, JsonWriter json) {
-  const RoomCheck check(SyncedViews(call.cluster()), RequiredMember(request, "pod"));
+  const ViewsPtr views = SyncedViews(call.cluster());
+  const RoomCheck check(*views, RequiredMember(request, "pod"));
+  // Names come in any order, and one pass over the tree is much cheaper than a search for each.
+  ViewMap<const NodeRow*> rows(views->nodes.size());
+  views->nodes.ForEach([&](const NodeRow& row) { rows.emplace(row.name, &row); });
   const Json names = Member(request, "nodenames");
   // By whether preemption could help.
   std::array<std::vector<std::pair<std::string_view, std::string_view>>, 2> failed;
@@ -96,7 +100,7 @@ void Filter(const Call& call, const Json& request, JsonWriter json) {
   (names ? json.Key("NodeNames") : json.Key("Nodes").BeginObject().Key("items")).BeginArray();
   for (const Json& node : (names ? names : RequiredMember(request, "nodes")["items"]).Items()) {
     const std::string_view name = (names ? node : node["metadata"]["name"]).String();
-    if (const auto [message, resolvable] = check.On(name); !message.empty()) {
+    if (const auto [message, resolvable] = check.On(rows[name]); !message.empty()) {
       failed.at(resolvable ? 1 : 0).emplace_back(name, message);
     } else if (names) {
       json.Value(name);
@@ -146,8 +150,10 @@ void Bind(const Call& call, const Json& request, JsonWriter json) {
 }
 
 void Predicate(const Call& call, const Json& request, JsonWriter json) {
-  const RoomCheck check(SyncedViews(call.cluster()), RequiredMember(RequiredMember(request, "task"), "pod"));
-  const auto [message, resolvable] = check.On(RequiredMember(RequiredMember(request, "node"), "name").String());
+  const ViewsPtr views = SyncedViews(call.cluster());
+  const RoomCheck check(*views, RequiredMember(RequiredMember(request, "task"), "pod"));
+  const auto [message, resolvable] =
+      check.On(views->nodes.Find(RequiredMember(RequiredMember(request, "node"), "name").String()));
   const VolcanoCode code = message.empty() ? kSuccess : resolvable ? kUnschedulable : kUnresolvable;
   json.BeginObject().Member("status", message).Member("code", int{code}).EndObject();
 }

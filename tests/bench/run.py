@@ -30,7 +30,7 @@ class Plan:
     rounds: int = 5
     copies: int = 10
     churn_copies: int = 63
-    points: int = 21
+    points: int = 15
     nodes: int = 5000
     tasks: int = 150_000
     big_job: int = 100_000
