@@ -104,6 +104,15 @@ std::pair<fb::Detail, flatbuffers::Offset<void>> PutDetail(Builder& builder, con
   return {fb::Detail::NONE, 0};
 }
 
+Horizon ReadHorizon(const Json& trim) {
+  Horizon horizon{static_cast<Seq>(std::max<std::int64_t>(trim["through"].Int().value_or(0), 0)),
+                  trim["time"].Timestamp()};
+  for (const Json& kind : trim["highest"].Members())
+    horizon.highest.emplace(kind.key(), Version{static_cast<Epoch>(kind["epoch"].Int().value_or(0)),
+                                                ReadResourceVersion(kind["resourceVersion"])});
+  return horizon;
+}
+
 std::string Fingerprint(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
 
 }  // namespace
@@ -181,9 +190,7 @@ Description Describer::DescribeListEnd(const Message& message, const Json& list)
 Description Describer::DescribeOther(const Message& message, const Json& body) {
   Description description;
   // Without a time, the same body twice may be two occasions. A stream's own error is worth marking once.
-  if (message.type == MessageType::Trim)
-    description.trim_to = {static_cast<Seq>(std::max<std::int64_t>(body["through"].Int().value_or(0), 0)),
-                           body["time"].Timestamp()};
+  if (message.type == MessageType::Trim) description.trim_to = ReadHorizon(body);
   if (message.type == MessageType::Release || message.type == MessageType::Trim) {
     // Each replica may log the same one.
     description.uid = Fingerprint(StableHash(message.body));

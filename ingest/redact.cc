@@ -107,13 +107,17 @@ std::optional<std::string> Redacted(const Json& object, std::string_view text) {
 }
 
 std::string Redaction::Apply(const Json& body) const {
-  return Blanked(body, [&](const Json& /*holder*/, const Json& parent, const Json& member) {
-    if (parent.key() == "env") return environment && member.key() == "value";
+  return Blanked(body, [&](const Json& holder, const Json& parent, const Json& member) {
+    // Pods list their variables. Some operators take them as a map, or as YAML in a string.
+    if (parent.key() == "env" || parent.key() == "envVars")
+      return environment && (holder.type() != Json::Type::kArray || member.key() == "value");
+    if (member.key() == "runtimeEnvYAML") return environment;
     if (parent.key() != "annotations") return false;
     const auto names = [&](std::string_view key) {
       return key.ends_with('*') ? member.key().starts_with(key.substr(0, key.size() - 1)) : member.key() == key;
     };
-    const bool copies_object = member.key() == kLastApplied || Contains(member.String(), "\"env\"");
+    const bool copies_object = member.key() == kLastApplied || Contains(member.String(), "\"env\"") ||
+                               Contains(member.String(), "\"metadata\"");
     return copies_object || std::ranges::any_of(annotations, names);
   });
 }

@@ -1,6 +1,7 @@
 // An event's three stages: the message that a producer sends, its description, and the record that the log makes.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,7 @@ struct Message {
 struct Horizon {
   Seq seq = 0;
   Time time;
+  std::map<std::string, Version, std::less<>> highest;  // By kind, at that point.
 };
 
 // What follows from a message's body and the job-kind table.

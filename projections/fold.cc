@@ -4,6 +4,7 @@ namespace reckon {
 
 Fold::Fold(FoldState state)
     : seq_(state.seq), time_(state.time), coverage_(std::make_shared<const Coverage>(std::move(state.coverage))) {
+  findings_.set_now(time_);
   objects_.Restore(state.kinds, state.objects);
   for (ObjectPtr& object : state.objects) changes_.push_back({nullptr, std::move(object)});
   goals_.Adopt(std::move(state.goals), changes_);

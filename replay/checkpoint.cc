@@ -211,36 +211,57 @@ void AddPart(const stored::Part& part, const FactsSource& facts_of, FoldState& s
   for (const stored::Object* object : Each(part.objects())) state.objects.push_back(Take(*object, facts_of));
 }
 
-}  // namespace
-
-void WriteCheckpoint(FoldState state, CheckpointShelf shelf) {
-  // Pods of one job then stand together, and compress to little.
-  std::ranges::sort(state.objects, {}, [](const ObjectPtr& object) { return object->id->key(); });
-  shelf.Put(state.seq, [&](const CheckpointShelf::PartSink& sink) {
-    Builder builder;
-    sink(Finished(builder, PutAllButObjects(builder, state)));
-    for (auto object = state.objects.begin(); object != state.objects.end();) {
-      builder.Clear();
-      std::vector<flatbuffers::Offset<stored::Object>> objects;
-      for (; object != state.objects.end() && builder.GetSize() < kPartBytes; ++object)
-        objects.push_back(Put(builder, **object));
-      const auto object_list = PutVector(builder, objects);
-      stored::PartBuilder part(builder);
-      part.add_objects(object_list);
-      sink(Finished(builder, part.Finish()));
-    }
-  });
+void PutObjects(const std::vector<ObjectPtr>& all, Builder& builder, const CheckpointShelf::PartSink& sink) {
+  for (auto object = all.begin(); object != all.end();) {
+    builder.Clear();
+    std::vector<flatbuffers::Offset<stored::Object>> objects;
+    for (; object != all.end() && builder.GetSize() < kPartBytes; ++object) objects.push_back(Put(builder, **object));
+    const auto object_list = PutVector(builder, objects);
+    stored::PartBuilder part(builder);
+    part.add_objects(object_list);
+    sink(Finished(builder, part.Finish()));
+  }
 }
 
-FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of) {
+// It reads on past the wake keys if `keys` is null.
+FoldState Read(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of, WakeKeys* keys) {
   FoldState state{.seq = seq};
   shelf.Read(seq, [&](std::string_view bytes) {
     const auto* part = Verified<stored::Part>(bytes);
     if (part == nullptr)
       throw Error(ErrorCode::kDamaged, "the checkpoint at seq {} is malformed; run `reckon rebuild`", seq);
     AddPart(*part, facts_of, state);
+    if (keys == nullptr || part->wake_keys() == nullptr) return true;
+    keys->assign(part->wake_keys()->begin(), part->wake_keys()->end());
+    return false;
   });
   return state;
 }
+
+}  // namespace
+
+void WriteCheckpoint(FoldState state, CheckpointShelf shelf) {
+  // Pods of one job then stand together, and compress to little.
+  std::ranges::sort(state.objects, {}, &Object::key);
+  WakeKeys keys;
+  const std::vector<ObjectPtr> dormant = TakeDormant(state, keys);
+  shelf.Put(state.seq, [&](const CheckpointShelf::PartSink& sink) {
+    Builder builder;
+    sink(Finished(builder, PutAllButObjects(builder, state)));
+    PutObjects(state.objects, builder, sink);
+    builder.Clear();
+    const auto key_list = PutVector(builder, keys);
+    stored::PartBuilder part(builder);
+    part.add_wake_keys(key_list);
+    sink(Finished(builder, part.Finish()));
+    PutObjects(dormant, builder, sink);
+  });
+}
+
+FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of) {
+  return Read(seq, shelf, facts_of, nullptr);
+}
+
+FoldState ReadAwake(Seq seq, const CheckpointShelf& shelf, WakeKeys& keys) { return Read(seq, shelf, nullptr, &keys); }
 
 }  // namespace reckon

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "projections/fold.h"
+#include "replay/dormant.h"
 #include "store/checkpoint_shelf.h"
 
 namespace reckon {
@@ -12,5 +13,8 @@ void WriteCheckpoint(FoldState state, CheckpointShelf shelf);
 using FactsSource = std::function<SharedFacts(Seq)>;
 // `facts_of`, if set, stands in for the facts that were saved. Throws kDamaged.
 FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of = nullptr);
+
+// The same without its dormant objects.
+FoldState ReadAwake(Seq seq, const CheckpointShelf& shelf, WakeKeys& keys);
 
 }  // namespace reckon

@@ -50,8 +50,11 @@ Revision InferDeletion(const Log& log, Seq end, const std::vector<Incarnation>& 
 std::vector<Incarnation> HistoryOf(const Log& log, const Views& views, std::string_view kind, std::string_view scope,
                                    std::string_view name) {
   std::map<std::string, Incarnation> by_uid;
+  const Object* live = views.OfKind(kind).Find(scope, name);
   for (Seq seq = log.LatestOf(kind, scope, name); seq != 0;) {
-    log.Visit(std::exchange(seq, 0), [&](const Record& record) {
+    // A trim breaks the chain, but keeps the version that is live.
+    const Seq after_break = live != nullptr && live->seq < seq ? live->seq : 0;
+    log.Visit(std::exchange(seq, after_break), [&](const Record& record) {
       seq = record.previous;
       if (record.seq > views.seq) return;
       Incarnation& incarnation = by_uid[std::string(record.uid)];
@@ -60,7 +63,6 @@ std::vector<Incarnation> HistoryOf(const Log& log, const Views& views, std::stri
           {record.seq, record.time, record.type, record.version, record.outdated, StableHash(record.facts)});
     });
   }
-  const Object* live = views.OfKind(kind).Find(scope, name);
   std::vector<Incarnation> all;
   all.reserve(by_uid.size());
   for (auto& [uid, incarnation] : by_uid) {

@@ -61,6 +61,24 @@ std::unique_ptr<Fold> FoldAt(Log& log, Seq seq) {
   }
 }
 
+ViewsPtr ViewsAt(Log& log, Seq seq) {
+  try {
+    if (const Seq latest = log.checkpoints().LatestUpTo(seq); latest > log.base()) {
+      WakeKeys keys;
+      Fold fold(ReadAwake(latest, log.checkpoints(), keys));
+      log.Scan(latest, seq, [&](const Record& record) {
+        CheckFacts(record);
+        if (!Wakes(record, keys)) fold.Apply(record);
+        return fold.seq() == record.seq;
+      });
+      if (fold.seq() == seq) return fold.Publish();
+    }
+  } catch (const Error&) {
+    // FoldAt mends what can be mended, and reports the rest.
+  }
+  return FoldAt(log, seq)->Publish();
+}
+
 std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forgotten, const Log& log) {
   std::vector<std::shared_ptr<const TaskRow>> rows;
   for (const auto& block : forgotten.tasks) {

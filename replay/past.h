@@ -20,6 +20,8 @@ void Advance(Fold& fold, const Log& log, Seq to);
 // The fold at the last checkpoint up to `seq`, or at the log's base. A damaged checkpoint is made again.
 std::unique_ptr<Fold> FoldAtCheckpoint(Log& log, Seq seq);
 std::unique_ptr<Fold> FoldAt(Log& log, Seq seq);
+// What that fold would publish, for less work.
+ViewsPtr ViewsAt(Log& log, Seq seq);
 
 // The rows of forgotten tasks, read back from the log.
 std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forgotten, const Log& log);

@@ -128,6 +128,7 @@ void SendBackup(Clusters& clusters, const std::string& name, const ByteSink& sin
     const std::lock_guard alone(cluster.maintenance());
     const auto hold = cluster.HoldDerived();
     const ViewsPtr views = cluster.Live();
+    cluster.log().VerifyFiles();
     cluster.log().CopyTo(copy);
     json.BeginObject().Member("name", name).Member("logId", cluster.log_id()).Member("seq", views->seq);
     json.Member("digest", Digest(*views)).Member("factsStamp", cluster.log().facts_stamp());

@@ -5,6 +5,7 @@
 #include "ingest/object_events.h"
 #include "model/error.h"
 #include "model/text.h"
+#include "replay/base.h"
 #include "store/kafka/topic_cursor.h"
 
 namespace reckon {
@@ -117,6 +118,7 @@ void Cluster::Rebuild() {
   const std::lock_guard lock(writer_mutex_);
   log_.Recover();
   Reload(true);
+  log_.VerifyFiles();
 }
 
 void Cluster::RunWriter() {
@@ -195,6 +197,10 @@ void Cluster::Reload(bool rederive) {
   }
   Describer describer(kinds_);
   if (rederive || log_.facts_stamp() != describer.Stamp()) {
+    // A trim that was logged first comes first, whenever this replica gets to it.
+    if (log_.horizon() > log_.base() && !rederive &&
+        log_.facts_stamp().starts_with(std::to_string(kFactsVersion) + ' '))
+      MoveBase(log_, log_.horizon());
     if (log_.last_seq() > 1) spdlog::info("deriving the facts of {} again", Counted(log_.last_seq(), "record"));
     log_.Rederive(describer.Stamp(), [&](const Message& message) { return describer.Describe(message); });
   }
@@ -241,7 +247,7 @@ ViewsPtr Cluster::At(Seq seq) {
   if (ViewsPtr recent = recent_.Find(seq)) return recent;
   const auto replay = BeginReplay();
   ViewsPtr views = recent_.Find(seq);
-  if (!views) recent_.Keep(views = FoldAt(log_, seq)->Publish());
+  if (!views) recent_.Keep(views = ViewsAt(log_, seq));
   return views;
 }
 

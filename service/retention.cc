@@ -22,30 +22,45 @@ Seq CutByAge(Cluster& cluster, Seq last, Time oldest) {
 
 Seq CutBySize(Log& log, Seq last, std::uint64_t bytes_max) {
   if (log.DiskBytes() <= bytes_max) return 0;
+  log.Flush();
+  const std::uint64_t bytes = log.TableBytes();
+  if (bytes <= bytes_max) return 0;
   const Seq records = last - log.base();
   if (records < kRecordsMin + kRecordsMin / kShareDivisor) {
     throw Error(ErrorCode::kDiskFull,
                 "the log is above --max-size with only its live objects and last {} records; raise the cap",
                 kRecordsMin);
   }
-  log.Flush();
-  const std::uint64_t bytes = log.DiskBytes();
-  if (bytes <= bytes_max) return 0;
   const double share = kFillAfterTrim * static_cast<double>(bytes_max) / static_cast<double>(bytes);
   return last - std::max(static_cast<Seq>(share * static_cast<double>(records)), kRecordsMin);
 }
 
 void CarryOutTrim(Cluster& cluster) {
   Log& log = cluster.log();
-  const Seq base = log.horizon();
-  if (base <= log.base()) return;
   const std::lock_guard alone(cluster.maintenance());
   const auto hold = cluster.HoldDerived();
+  const Seq base = log.horizon();
+  if (base <= log.base()) return log.FinishTrim();
   MoveBase(log, base);
   spdlog::info("trimmed the log {} to start at seq {}; it takes {} MiB", cluster.log_id(), base, log.DiskBytes() >> 20);
 }
 
 }  // namespace
+
+Message TrimMessage(const Views& start) {
+  Message trim{.type = MessageType::Trim};
+  JsonWriter json(trim.body);
+  json.BeginObject().Member("through", start.seq).Member("time", start.time).Key("highest").BeginObject();
+  for (const auto& [kind, rows] : start.kinds) {
+    json.Key(kind)
+        .BeginObject()
+        .Member("epoch", rows.highest.epoch)
+        .Member("resourceVersion", rows.highest.resource_version.ToString())
+        .EndObject();
+  }
+  json.EndObject().EndObject();
+  return trim;
+}
 
 void ReviewRetention(Cluster& cluster, const Retention& retention, Time now) {
   Log& log = cluster.log();
@@ -55,9 +70,7 @@ void ReviewRetention(Cluster& cluster, const Retention& retention, Time now) {
   Seq cut = retention.age ? CutByAge(cluster, last, now - *retention.age) : 0;
   if (retention.bytes && cut == 0) cut = CutBySize(log, last, *retention.bytes);
   if (cut > log.base()) {
-    Message trim{.type = MessageType::Trim};
-    JsonWriter(trim.body).BeginObject().Member("through", cut).Member("time", log.TimeOf(cut)).EndObject();
-    cluster.Append(std::move(trim));
+    cluster.Append(TrimMessage(*cluster.At(cut)));
     CarryOutTrim(cluster);
   }
   if (retention.in_kafka && cluster.replica() != nullptr && log.base() > 0)

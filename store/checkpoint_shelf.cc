@@ -35,7 +35,7 @@ void CheckpointShelf::Put(Seq seq, const std::function<void(const PartSink&)>& w
   batch.Commit();
 }
 
-void CheckpointShelf::Read(Seq seq, const PartSink& sink) const {
+void CheckpointShelf::Read(Seq seq, const std::function<bool(std::string_view)>& visit) const {
   const auto damaged = [seq] {
     return Error(ErrorCode::kDamaged, "the checkpoint at seq {} is damaged; run `reckon rebuild`", seq);
   };
@@ -50,7 +50,7 @@ void CheckpointShelf::Read(Seq seq, const PartSink& sink) const {
     if (size > kPartBytesMax) throw damaged();
     part.resize(size);
     if (ZSTD_decompress(part.data(), part.size(), frame.data(), frame.size()) != size) throw damaged();
-    sink(part);
+    if (!visit(part)) return;
   }
 }
 

@@ -23,8 +23,8 @@ class CheckpointShelf {
 
   // Stores the parts that `write` hands to its sink.
   void Put(Seq seq, const std::function<void(const PartSink&)>& write);
-  // Hands each part to `sink`, aligned to 8. Throws kDamaged.
-  void Read(Seq seq, const PartSink& sink) const;
+  // Hands each part to `visit`, aligned to 8, until it returns false. Throws kDamaged.
+  void Read(Seq seq, const std::function<bool(std::string_view part)>& visit) const;
   void Erase(Seq seq);
 
   // The seq of the last checkpoint at or before `seq`, or 0.

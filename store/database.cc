@@ -32,8 +32,9 @@ void Check(const rocksdb::Status& status, const std::filesystem::path& directory
                 directory.string());
   }
   if (status.IsCorruption()) {
-    throw Error(ErrorCode::kDamaged, "the log in {} is damaged ({}); try `reckon rebuild`, or restore a backup",
-                directory.string(), status.ToString());
+    throw Error(ErrorCode::kDamaged,
+                "the log in {} is damaged ({}); restore a backup, unless `reckon rebuild` mends it", directory.string(),
+                status.ToString());
   }
   throw Error(ErrorCode::kUnavailable, "cannot use the log in {} ({}); check the disk and its permissions",
               directory.string(), status.ToString());
@@ -163,6 +164,9 @@ Database::Database(std::filesystem::path directory, rocksdb::Env* env)
 void Database::Open() {
   rocksdb::DBOptions options;
   options.env = env_;
+  // Compressing a memtable takes long enough to hold up an append, on a machine with few cores.
+  for (const auto pool : {rocksdb::Env::HIGH, rocksdb::Env::LOW})
+    env_->LowerThreadPoolCPUPriority(pool, rocksdb::CpuPriority::kLow).PermitUncheckedError();
   options.listeners = {errors_};
   // Without this, a write-ahead log that is missing or cut short passes for one that ended there.
   options.track_and_verify_wals_in_manifest = true;
@@ -280,6 +284,13 @@ std::uint64_t Database::DiskBytes() const {
   Check(env_->GetChildrenFileAttributes(directory_, &files), directory_);
   std::uint64_t bytes = 0;
   for (const rocksdb::Env::FileAttributes& file : files) bytes += file.size_bytes;
+  return bytes;
+}
+
+std::uint64_t Database::TableBytes() const {
+  const Hold hold = Use();
+  std::uint64_t bytes = 0;
+  db_->GetAggregatedIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
   return bytes;
 }
 

@@ -93,6 +93,8 @@ class Database {
   void CopyTo(const std::filesystem::path& folder);
 
   std::uint64_t DiskBytes() const;
+  // Without the write-ahead log, and the old files that a cursor still holds on to.
+  std::uint64_t TableBytes() const;
   std::uint64_t FreeBytes() const;
 
  private:

@@ -88,15 +88,17 @@ bool IndexWriter::AddObject(Record& record, const std::string& version_key, Time
   const bool deleted = record.type == MessageType::Deleted;
   const auto order = std::tuple(record.version, record.uid, deleted) <=>
                      std::tuple(head.version, std::string_view(head.uid), head.deleted);
-  // A trim forgets deleted names, so an event from before it may be of one of those.
-  const bool before_memory = head.uid.empty() && own_time < horizon.time;
+  const std::optional<Epoch> logged_in = head.uid == record.uid ? head.version.epoch : EpochOf(record.uid);
+  // A trim forgets what was deleted, so an unknown UID at a version from before it may have been counted already.
+  const auto highest = horizon.highest.find(record.kind);
+  const bool maybe_forgotten = !logged_in && highest != horizon.highest.end() && record.version <= highest->second;
+  const bool before_memory = maybe_forgotten && head.uid.empty() && own_time <= horizon.time;
   record.outdated = order < 0 || before_memory;
   // A new highest version cannot be a repeat, which spares most events a lookup.
   if (order == 0 || (record.outdated && Holds(version_key))) return false;
 
   record.previous = head.latest;
-  const std::optional<Epoch> logged_in = head.uid == record.uid ? head.version.epoch : EpochOf(record.uid);
-  record.uid_logged = logged_in >= record.version.epoch || before_memory;
+  record.uid_logged = logged_in >= record.version.epoch || (maybe_forgotten && (record.outdated || deleted));
   if (!record.uid_logged || deleted) {
     const UidEntry entry{std::max(record.version.epoch, logged_in.value_or(0)), deleted ? record.seq : 0};
     batch.Put(Column::kIndex, UidKey(record.uid), Fixed(*entry.epoch) + (deleted ? Fixed(record.seq) : ""));
@@ -180,7 +182,7 @@ bool IsObsolete(std::string_view key, std::string_view value, Seq base) {
 }
 
 bool IsIndexed(const Database& database, const Record& record) {
-  return record.uid.empty() || database.Get(Column::kIndex, VersionKey(record)) == Fixed(record.seq);
+  return record.uid.empty() || GetFixed(database.Get(Column::kIndex, VersionKey(record)).value_or("")) >= record.seq;
 }
 
 Seq LatestOf(const Database& database, std::string_view kind, std::string_view scope, std::string_view name) {

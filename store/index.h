@@ -63,7 +63,8 @@ class IndexWriter {
   StringMap<Seq> unwritten_guards_;
 };
 
-// Whether the duplicate index leads to `record`, as it must if the record has a `uid`.
+// Whether the duplicate index leads to `record`, or to a repeat that a trim let in, as it must if the record has a
+// `uid`.
 bool IsIndexed(const Database& database, const Record& record);
 
 // The latest record of a name, or 0.

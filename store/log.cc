@@ -22,6 +22,33 @@ constexpr std::size_t kRederiveBatchBytes = std::size_t{4} << 20;
 std::string EpochKey(std::string_view kind) { return std::string("epoch/").append(kind); }
 std::string PositionKey(std::string_view name) { return std::string("position/").append(name); }
 
+//   horizon = varint(seq) varint(time) { varint(length) kind varint(epoch) varint(high) varint(low) }
+std::string EncodeHorizon(const Horizon& horizon) {
+  std::string bytes;
+  PutVarint(horizon.seq, bytes);
+  PutVarint(ToNanos(horizon.time), bytes);
+  for (const auto& [kind, version] : horizon.highest) {
+    PutVarint(kind.size(), bytes);
+    bytes += kind;
+    for (const std::uint64_t part :
+         {std::uint64_t{version.epoch}, version.resource_version.high, version.resource_version.low})
+      PutVarint(part, bytes);
+  }
+  return bytes;
+}
+
+Horizon DecodeHorizon(std::string_view bytes) {
+  const auto take = [&] { return TakeVarint(bytes).value_or(0); };
+  Horizon horizon{take(), FromNanos(static_cast<std::int64_t>(take()))};
+  while (!bytes.empty()) {
+    const std::size_t length = take();
+    const std::string kind(bytes.substr(0, length));
+    bytes.remove_prefix(kind.size());
+    horizon.highest[kind] = {static_cast<Epoch>(take()), {take(), take()}};
+  }
+  return horizon;
+}
+
 Record Unplaced(const Message& message, const Description& description) {
   return {.type = message.type,
           .kind = description.kind,
@@ -50,13 +77,10 @@ void Log::Recover() {
 
 void Log::Load() {
   index_.Clear();
-  index_.horizon = {};
   bodies_.Clear();
   epochs_.clear();
   base_ = GetFixed(database_.Get(Column::kMeta, kBaseKey).value_or(""));
-  if (const auto horizon = database_.Get(Column::kMeta, kHorizonKey)) {
-    index_.horizon = {GetFixed(*horizon), FromNanos(static_cast<std::int64_t>(GetFixed(horizon->substr(sizeof(Seq)))))};
-  }
+  index_.horizon = DecodeHorizon(database_.Get(Column::kMeta, kHorizonKey).value_or(""));
   horizon_ = index_.horizon.seq;
   Database::Cursor cursor(database_, Column::kRecords);
   if (cursor.SeekAtOrBefore(Fixed(std::numeric_limits<Seq>::max()))) last_seq_ = GetFixed(cursor.key());
@@ -80,14 +104,10 @@ void Log::RequireRoom() const {
 std::vector<Placement> Log::Append(std::span<Event> events, Time arrival, const Positions& positions) {
   const auto frees_room = [](const Event& event) { return event.message.type == MessageType::Trim; };
   if (!events.empty() && std::ranges::none_of(events, frees_room)) RequireRoom();
-  const Horizon horizon = index_.horizon;
   try {
     return Write(events, arrival, positions);
   } catch (...) {
-    index_.Clear();
-    index_.horizon = horizon;
-    bodies_.Clear();
-    epochs_.clear();
+    Load();
     throw;
   }
 }
@@ -117,8 +137,8 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
       batch.Put(Column::kMeta, EpochKey(record.kind), Fixed(kind_epoch));
     }
     if (const Horizon& wanted = description.trim_to; wanted.seq > index_.horizon.seq && wanted.seq < seq) {
-      index_.horizon = {wanted.seq, std::min(wanted.time, time)};
-      batch.Put(Column::kMeta, kHorizonKey, Fixed(wanted.seq) + Fixed(ToNanos(index_.horizon.time)));
+      index_.horizon = {wanted.seq, std::min(wanted.time, time), wanted.highest};
+      batch.Put(Column::kMeta, kHorizonKey, EncodeHorizon(index_.horizon));
       // No later body may be coded against one that the trim does not know to keep.
       bodies_.Clear();
     }

@@ -49,6 +49,8 @@ class Log {
   // Drops the records up to `base`, but for those in `needed` and the bodies that others are coded against. It gives
   // their space back, and may run beside Append. REQUIRES: base() < base <= horizon(), and bases() has `base`.
   void Trim(Seq base, const std::set<Seq>& needed);
+  // Gives back the space of a trim that was interrupted, if there is one.
+  void FinishTrim();
   // Throws kGone for a point before base().
   void RequireRetained(Seq point) const;
   // The records up to base() that were needed.
@@ -105,6 +107,7 @@ class Log {
   void VerifyFiles() const { database_.VerifyFiles(); }
   void CopyTo(const std::filesystem::path& folder) { database_.CopyTo(folder); }
   std::uint64_t DiskBytes() const { return database_.DiskBytes(); }
+  std::uint64_t TableBytes() const { return database_.TableBytes(); }
   std::uint64_t FreeBytes() const { return database_.FreeBytes(); }
 
  private:

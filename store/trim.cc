@@ -9,6 +9,7 @@
 namespace reckon {
 namespace {
 
+constexpr std::string_view kSweptKey = "swept-to";
 constexpr std::size_t kBatchBytes = std::size_t{4} << 20;
 
 // The bodies up to `base` that `needed` and all later ones are coded against, and those of `needed` themselves.
@@ -55,14 +56,23 @@ void Log::Trim(Seq base, const std::set<Seq>& needed) {
   base_ = base;
   batch.Commit();
 
+  FinishTrim();
+  database_.Sweep(Column::kKept, [&](std::string_view key, std::string_view /*value*/) {
+    return !(key.front() == static_cast<char>(Kept::kRecord) ? needed : bodies).contains(GetFixed(key.substr(1)));
+  });
+}
+
+void Log::FinishTrim() {
+  const Seq base = base_;
+  if (GetFixed(database_.Get(Column::kMeta, kSweptKey).value_or("")) == base) return;
   database_.Flush();
   for (const Column column : {Column::kRecords, Column::kBodies, Column::kCheckpoints, Column::kBase})
     database_.Compact(column, Fixed(base + 1));
   database_.Sweep(Column::kIndex,
                   [base](std::string_view key, std::string_view value) { return IsObsolete(key, value, base); });
-  database_.Sweep(Column::kKept, [&](std::string_view key, std::string_view /*value*/) {
-    return !(key.front() == static_cast<char>(Kept::kRecord) ? needed : bodies).contains(GetFixed(key.substr(1)));
-  });
+  Database::Batch batch(database_);
+  batch.Put(Column::kMeta, kSweptKey, Fixed(base));
+  batch.Commit();
 }
 
 void Log::RequireRetained(Seq point) const {

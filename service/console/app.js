@@ -16,8 +16,10 @@ let timeline = null;
 let timelineDue = 0;
 let urlTimer;
 
-const selection = () => (state.kind && state.name ? { kind: state.kind, namespace: state.namespace, name: state.name } : null);
-const urlOf = (values) => `${location.origin}${location.pathname}?${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
+const selection = () =>
+  state.kind && state.name ? { kind: state.kind, namespace: state.namespace, name: state.name } : null;
+const urlOf = (values) =>
+  `${location.origin}${location.pathname}?${new URLSearchParams(Object.entries(values).filter(([, value]) => value))}`;
 const askedTime = () => (state.at?.includes("T") ? Date.parse(state.at) : NaN);
 const shownTime = () => askedTime() || Date.parse(moment?.totals.time);
 const minAge = () => (state.young ? "0s" : "2s");
@@ -29,7 +31,8 @@ function resource() {
 
 function setOptions(select, names, chosen) {
   const all = [...new Set([...names, chosen])].sort();
-  if (all.join() !== [...select.options].map((option) => option.value).join()) select.replaceChildren(...all.map((name) => new Option(name)));
+  if (all.join() !== [...select.options].map((option) => option.value).join())
+    select.replaceChildren(...all.map((name) => new Option(name)));
   select.value = chosen;
 }
 
@@ -81,7 +84,8 @@ function loader(work) {
     const [first] = failures.values();
     byId("sign-in").hidden = first?.status !== 401 && first?.status !== 403;
     Object.assign(byId("error"), { hidden: !first, textContent: first?.message ?? "" });
-    if (first && !moment) for (const id of ["moment", "nodes-note", "findings-note"]) byId(id).textContent = "Not loaded";
+    if (first && !moment)
+      for (const id of ["moment", "nodes-note", "findings-note"]) byId(id).textContent = "Not loaded";
     if (first && !timeline) byId("jobs-note").textContent = "Not loaded";
   });
   return load;
@@ -96,13 +100,22 @@ const loadMoment = loader(async () => {
   const asked = askedTime();
   document.body.classList.add("stale");
   const totals = await get("cluster", { cluster, at });
-  const [nodes, findings] = await Promise.all([get("nodes", { cluster, at }), get("findings", { cluster, at, minAge: minAge() })]);
+  const [nodes, findings] = await Promise.all([
+    get("nodes", { cluster, at }),
+    get("findings", { cluster, at, minAge: minAge() }),
+  ]);
   if (cluster !== state.cluster) return;
   moment = { totals, nodes: nodes.items, findings: findings.items, time: asked || Date.parse(totals.time) };
   document.body.classList.remove("stale");
   draw();
   loadDetail();
-  if (at && timeline?.from && (moment.time < Date.parse(timeline.from) || totals.seq > timeline.seq) && timeline.around !== at) loadTimeline();
+  if (
+    at &&
+    timeline?.from &&
+    (moment.time < Date.parse(timeline.from) || totals.seq > timeline.seq) &&
+    timeline.around !== at
+  )
+    loadTimeline();
 });
 
 // The period ends with the log, unless the point lies before that.
@@ -116,7 +129,9 @@ const loadTimeline = loader(async () => {
   const point = at && (await get("cluster", { cluster, at }));
   if (point?.time && point.seq < reply.fromSeq) {
     const end = Date.parse(point.time) + (hours ?? 0) * 1800e3;
-    const to = hours ? new Date(end).toISOString() : Math.min(point.seq + Math.ceil((reply.seq - reply.fromSeq) / 2), seq);
+    const to = hours
+      ? new Date(end).toISOString()
+      : Math.min(point.seq + Math.ceil((reply.seq - reply.fromSeq) / 2), seq);
     reply = await get("timeline", { ...asked, ...period(end), to });
   }
   if (cluster !== state.cluster) return;
@@ -188,7 +203,9 @@ byId("copy").addEventListener("click", async ({ target }) => {
     prompt("The link to this moment:", link);
   }
 });
-byId("cluster").addEventListener("change", ({ target }) => update({ cluster: target.value, at: null, resource: null, kind: null, namespace: null, name: null }));
+byId("cluster").addEventListener("change", ({ target }) =>
+  update({ cluster: target.value, at: null, resource: null, kind: null, namespace: null, name: null }),
+);
 byId("resource").addEventListener("change", ({ target }) => update({ resource: target.value }));
 byId("period").addEventListener("change", ({ target }) => update({ hours: target.value || null }));
 byId("young").addEventListener("change", ({ target }) => update({ young: target.checked ? "true" : null }));

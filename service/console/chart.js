@@ -38,7 +38,10 @@ export function drawChart(timeline, resource) {
     path("waiting", area(wanted)),
     path("requested", area(requested)),
     path("allocatable", line(allocatable)),
-    path("gap", timeline.samples.synced.map((synced, index) => (synced ? "" : band(x(index), x(index + 1), HEIGHT))).join("")),
+    path(
+      "gap",
+      timeline.samples.synced.map((synced, index) => (synced ? "" : band(x(index), x(index + 1), HEIGHT))).join(""),
+    ),
     path("warning", findings("warning")),
     path("error", findings("error")),
   );

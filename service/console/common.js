@@ -49,7 +49,8 @@ export function element(tag, properties, ...children) {
 export function replaceRows(list, rows) {
   const focused = list.contains(document.activeElement) ? document.activeElement.dataset.key : undefined;
   list.replaceChildren(...rows);
-  if (focused !== undefined) [...list.querySelectorAll("[data-key]")].find((row) => row.dataset.key === focused)?.focus();
+  if (focused !== undefined)
+    [...list.querySelectorAll("[data-key]")].find((row) => row.dataset.key === focused)?.focus();
 }
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -67,7 +68,11 @@ export function amount(resource, units = 0) {
 }
 
 export function duration(seconds) {
-  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "m"]].find(([length]) => seconds >= 2 * length) ?? [1, "s"];
+  const [size, unit] = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "m"],
+  ].find(([length]) => seconds >= 2 * length) ?? [1, "s"];
   return `${Math.floor(Math.max(seconds, 0) / size)}${unit}`;
 }
 

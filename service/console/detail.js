@@ -13,7 +13,10 @@ function brief(value) {
 
 function explanation({ summary, sections }) {
   const list = (lines) => element("ul", {}, ...lines.map((line) => element("li", {}, line)));
-  return [element("p", {}, summary), ...sections.flatMap(({ title, lines }) => [element("h3", {}, title), list(lines)])];
+  return [
+    element("p", {}, summary),
+    ...sections.flatMap(({ title, lines }) => [element("h3", {}, title), list(lines)]),
+  ];
 }
 
 function version({ seq, time, type, inferredFrom, changes }, goTo) {
@@ -27,17 +30,22 @@ function version({ seq, time, type, inferredFrom, changes }, goTo) {
 
 function history({ items }, goTo) {
   if (!items.length) return [quiet("It had not appeared yet.")];
-  return items.toReversed().flatMap(({ uid, omitted, versions }) => [
-    quiet(`UID ${uid}`),
-    ...versions.toReversed().map((one) => version(one, goTo)),
-    ...(omitted ? [quiet(`${counted(omitted, "earlier version")}; see reckon history.`)] : []),
-  ]);
+  return items
+    .toReversed()
+    .flatMap(({ uid, omitted, versions }) => [
+      quiet(`UID ${uid}`),
+      ...versions.toReversed().map((one) => version(one, goTo)),
+      ...(omitted ? [quiet(`${counted(omitted, "earlier version")}; see reckon history.`)] : []),
+    ]);
 }
 
 export async function drawDetail(cluster, at, selection, goTo) {
   const pane = byId("detail");
   if (!selection) {
-    pane.replaceChildren(element("h2", {}, "Nothing is selected"), quiet("Choose a node, finding or job to see why it is as it is. Drag over the chart to go back in time."));
+    pane.replaceChildren(
+      element("h2", {}, "Nothing is selected"),
+      quiet("Choose a node, finding or job to see why it is as it is. Drag over the chart to go back in time."),
+    );
     return;
   }
   pane.classList.add("stale");

@@ -8,7 +8,9 @@ const map = byId("nodes");
 
 function describe(node, resource) {
   const [requested, allocatable] = [node.requested[resource] ?? 0, node.allocatable[resource] ?? 0];
-  const excess = Object.keys(node.requested).find((name) => node.exists && node.requested[name] > (node.allocatable[name] ?? 0));
+  const excess = Object.keys(node.requested).find(
+    (name) => node.exists && node.requested[name] > (node.allocatable[name] ?? 0),
+  );
   const trouble = (!node.exists && "missing") || (!node.ready && "not ready") || (node.unschedulable && "cordoned");
   const load = allocatable > 0 ? Math.min(requested / allocatable, 1) : 0;
   const use = allocatable || requested ? `${amount(resource, requested)} / ${amount(resource, allocatable)}` : "none";
@@ -26,7 +28,10 @@ export function drawNodes(nodes, resource, selectedName) {
   while (map.children.length > shown.length) map.lastChild.remove();
   map.append(...shown.slice(map.children.length).map(() => element("div", { role: "option" })));
   const cells = [...map.children];
-  const entry = Math.max(shown.findIndex((node) => node.name === selectedName), 0);
+  const entry = Math.max(
+    shown.findIndex((node) => node.name === selectedName),
+    0,
+  );
   shown.forEach((node, index) => {
     const cell = cells[index];
     const { load, classes, text } = describe(node, resource);
@@ -41,7 +46,11 @@ export function drawNodes(nodes, resource, selectedName) {
     cell.dataset.name = node.name;
     cell.style.setProperty("--load", load);
   });
-  byId("nodes-note").textContent = shown.length ? "" : nodes.length ? `None of ${counted(nodes.length, "node")} matches.` : "No nodes at this point.";
+  byId("nodes-note").textContent = shown.length
+    ? ""
+    : nodes.length
+      ? `None of ${counted(nodes.length, "node")} matches.`
+      : "No nodes at this point.";
 }
 
 export function onNodeChosen(choose) {

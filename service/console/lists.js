@@ -16,20 +16,26 @@ const cell = (text, className = "") => element("span", { className, title: text 
 
 export function drawFindings(findings, now, selection, choose) {
   const errorsFirst = findings.toSorted((a, b) => (b.severity === "error") - (a.severity === "error"));
-  const rows = errorsFirst.slice(0, ROWS_MAX).map((finding) =>
-    row(
-      finding,
-      selection,
-      choose,
-      cell(finding.type, `type ${finding.severity}`),
-      cell(subjectKey(finding)),
-      cell(finding.message, "quiet"),
-      cell(duration((now - Date.parse(finding.since)) / 1000), "quiet"),
-    ),
-  );
+  const rows = errorsFirst
+    .slice(0, ROWS_MAX)
+    .map((finding) =>
+      row(
+        finding,
+        selection,
+        choose,
+        cell(finding.type, `type ${finding.severity}`),
+        cell(subjectKey(finding)),
+        cell(finding.message, "quiet"),
+        cell(duration((now - Date.parse(finding.since)) / 1000), "quiet"),
+      ),
+    );
   replaceRows(byId("findings"), rows);
   const more = findings.length - rows.length;
-  byId("findings-note").textContent = more ? `${more} more; see reckon get findings.` : rows.length ? "" : `No findings at this point${byId("young").checked ? "" : " have lasted 2 s"}.`;
+  byId("findings-note").textContent = more
+    ? `${more} more; see reckon get findings.`
+    : rows.length
+      ? ""
+      : `No findings at this point${byId("young").checked ? "" : " have lasted 2 s"}.`;
 }
 
 function track(job, timeline) {
@@ -50,14 +56,29 @@ export function drawJobs(timeline, now, selection, choose) {
   const uids = new Set(timeline.jobs.map((job) => job.uid));
   const filter = byId("job-filter").value.toLowerCase();
   const jobs = timeline.jobs.filter(
-    (job) => !(job.kind === "PodGroup" && uids.has(job.ownerUid)) && `${subjectKey(job)} ${job.outcome}`.toLowerCase().includes(filter),
+    (job) =>
+      !(job.kind === "PodGroup" && uids.has(job.ownerUid)) &&
+      `${subjectKey(job)} ${job.outcome}`.toLowerCase().includes(filter),
   );
-  const distance = (job) => Math.max(Date.parse(job.createdAt) - now, now - Date.parse(job.endedAt ?? job.deletedAt ?? timeline.to), 0) || 0;
-  const nearest = new Set(jobs.length > ROWS_MAX ? jobs.map((job) => [distance(job), job]).sort(([a], [b]) => a - b).slice(0, ROWS_MAX).map(([, job]) => job) : jobs);
+  const distance = (job) =>
+    Math.max(Date.parse(job.createdAt) - now, now - Date.parse(job.endedAt ?? job.deletedAt ?? timeline.to), 0) || 0;
+  const nearest = new Set(
+    jobs.length > ROWS_MAX
+      ? jobs
+          .map((job) => [distance(job), job])
+          .sort(([a], [b]) => a - b)
+          .slice(0, ROWS_MAX)
+          .map(([, job]) => job)
+      : jobs,
+  );
   const rows = jobs
     .filter((job) => nearest.has(job))
     .map((job) => row(job, selection, choose, cell(job.kind, "quiet"), cell(fullName(job)), track(job, timeline)));
   replaceRows(byId("jobs"), rows);
   byId("jobs-note").textContent =
-    jobs.length > rows.length ? `The ${rows.length} nearest this point, of ${counted(jobs.length, "job")}. The filter finds the rest.` : rows.length ? "" : `No jobs in this period${filter && " match"}.`;
+    jobs.length > rows.length
+      ? `The ${rows.length} nearest this point, of ${counted(jobs.length, "job")}. The filter finds the rest.`
+      : rows.length
+        ? ""
+        : `No jobs in this period${filter && " match"}.`;
 }

@@ -318,7 +318,9 @@ class HttpServer::Listener {
   }
 
   void Serve(std::unique_ptr<Tcp::socket> connection, Line& line, bool busy) {
-    const Handler refuse = [this](const Request& /*request*/, Reply& /*reply*/) {
+    const Handler refuse = [this](const Request& request, Reply& reply) {
+      // A server that is only busy must not be restarted for it.
+      if (request.path == "/healthz") return handler_(request, reply);
       throw Error(ErrorCode::kUnavailable,
                   "the server has its limit of {} connections; close some and try again, or raise --max-connections",
                   options_.connections_max);

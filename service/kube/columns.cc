@@ -102,8 +102,7 @@ std::string ContainerStatus(const Json& pod) {
   const std::vector<Json> statuses = pod["status"]["containerStatuses"].Items();
   for (const Json& status : statuses) {
     const Json state = status["state"];
-    const std::string reason =
-        state["terminated"] ? EndReason(state["terminated"]) : state["waiting"]["reason"].Scalar();
+    std::string reason = state["terminated"] ? EndReason(state["terminated"]) : state["waiting"]["reason"].Scalar();
     if (reason == "Completed" && std::ranges::any_of(statuses, IsServing))
       return Holds(pod, "Ready") ? "Running" : "NotReady";
     if (!reason.empty()) return reason;

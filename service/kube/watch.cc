@@ -47,7 +47,10 @@ ViewsPtr ViewsAtVersion(Cluster& cluster, const std::string& kind, const std::st
     throw Error(ErrorCode::kBadInput, "the resourceVersion {} is not a number; give that of a list", Quoted(version));
   ViewsPtr live = cluster.Live();
   const KindRows& rows = live->OfKind(kind);
-  if (rows.last_seq == rows.highest_seq && version == ListVersion(rows)) return live;
+  if (const Seq base = cluster.log().base(); version == ListVersion(rows)) {
+    if (rows.last_seq <= std::max(rows.highest_seq, base)) return live;
+    if (rows.highest_seq <= base) return cluster.At(base);
+  }
   const Seq seq = [&] {
     const auto hold = cluster.HoldDerived();
     for (Epoch earlier = 1; earlier <= std::min(rows.highest.epoch, kEpochsRecalled); ++earlier) {

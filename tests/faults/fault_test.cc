@@ -20,7 +20,7 @@ unsigned Setting(const char* name, unsigned otherwise) {
   return text == nullptr ? otherwise : ParseNumber<unsigned>(text).value();
 }
 
-// Beside the store, one on a sound disk gets every acknowledged event, and is never trimmed.
+// Beside the store, one on a sound disk gets every acknowledged event. It logs each TRIM, but drops nothing.
 class Trial {
  public:
   explicit Trial(unsigned seed) : random_(seed), disk_(seed), history_(PlausibleHistory(seed, 240)) {
@@ -98,6 +98,13 @@ class Trial {
 
   void Trim() {
     ReviewRetention(store_.cluster(), {.age = std::chrono::hours(random_() % 100)}, store_.cluster().Live()->time);
+    MirrorTrim();
+  }
+
+  void MirrorTrim() {
+    Cluster& twin = sent_.cluster();
+    if (const Seq horizon = store_.cluster().log().horizon(); horizon > twin.log().horizon())
+      twin.Append(TrimMessage(*twin.At(horizon)));
   }
 
   void Restart() {
@@ -112,6 +119,7 @@ class Trial {
     EXPECT_EQ(Verify(cluster).problems, Lines{});
     // Part of the events that failed may be there. With the rest, it must be as if nothing had happened.
     if (unacknowledged_) Resend();
+    MirrorTrim();
     EXPECT_EQ(store_.Digest(), sent_.Digest());
     const Log& log = cluster.log();
     const std::string point =

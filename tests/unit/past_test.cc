@@ -2,6 +2,7 @@
 #include <random>
 
 #include "model/text.h"
+#include "replay/checkpoint.h"
 #include "service/kube/watch.h"
 #include "tests/unit/check.h"
 #include "tests/unit/pods.h"
@@ -49,6 +50,28 @@ TEST(History, WhatIsUnknownIsAnsweredWithWhatExists) {
       {"/kube/default/now/api/v1/pods?fieldSelector=spec.colour=red", "with one of metadata.name"},
       {"/kube/default/9/api", "which ends at 4"}};
   for (const auto& one : cases) EXPECT_TRUE(Contains(ErrorOf([&] { store.Get(one.first); }), one.second));
+}
+
+TEST(PastPoints, AreTheSameWithoutTheDormantObjects) {
+  std::size_t spared = 0;
+  for (unsigned seed = 1; seed <= 16; ++seed) {
+    TestStore store;
+    std::string events;
+    for (const Happening& happening : seed % 2 == 0 ? ChaoticHistory(seed, 150) : PlausibleHistory(seed, 150))
+      events += AsEventLine(happening);
+    store.Post(events);
+    Log& log = store.cluster().log();
+    Fold whole;
+    for (Seq seq = 1; seq <= log.last_seq(); ++seq) {
+      Advance(whole, log, seq);
+      ASSERT_EQ(Digest(*ViewsAt(log, seq)), Digest(*whole.Publish())) << "seed " << seed << ", seq " << seq;
+      if (seq % 12 != 0) continue;
+      WriteCheckpoint(whole.Save(), log.checkpoints());
+      WakeKeys keys;
+      spared += whole.size() - ReadAwake(seq, log.checkpoints(), keys).objects.size();
+    }
+  }
+  EXPECT_GT(spared, 100);
 }
 
 TEST(Diff, ListsWhatAppearedWentAndChanged) {

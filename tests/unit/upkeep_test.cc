@@ -4,6 +4,7 @@
 #include "model/text.h"
 #include "service/backup.h"
 #include "service/http/api.h"
+#include "service/kube/watch.h"
 #include "service/reservations.h"
 #include "service/retention.h"
 #include "service/verify.h"
@@ -78,6 +79,46 @@ TEST(Retention, KeepsTalliesReservationsAndLateEventsInTheirPlace) {
   EXPECT_EQ(store.Rows("/v1/tasks?job=j", "name phase"), Lines{"done Succeeded"});
 }
 
+TEST(Retention, NoRepeatCountsTwiceAndWhatIsNewStillShows) {
+  TestStore store;
+  const std::string owner = OwnedBy("batch/v1 Job", "j");
+  const Spec first{.name = "w", .uid = "u1", .version = 2, .meta = owner, .body = InPhase("Succeeded")};
+  const Spec other{.name = "x", .version = 3, .meta = owner, .body = InPhase("Succeeded")};
+  const std::string events =
+      Added({.type = "batch/v1 Job", .name = "j", .body = "spec: {completions: 9}"}) + Deleted(first, 1) +
+      Deleted(other, 1) +
+      Added({.name = "w", .uid = "u2", .version = 5, .meta = owner, .body = InPhase("Running")}, 2) +
+      Added({.name = "w", .uid = "u2", .version = 4, .meta = owner, .body = InPhase("Pending")}, 2) +
+      Node("n1", 90'000) + Node("n2", 90'001);
+  store.Post(events);
+  TrimTo(store, 7);
+  EXPECT_EQ(store.Rows("/v1/history?kind=pod&name=w", "uid exists").back(), "u2 true");
+  EXPECT_EQ(ViewsAtVersion(store.cluster(), "Pod", "5"), store.cluster().Live());
+  store.Reopen();
+  store.Post(events + EventLine("DELETED", ObjectJson(other)) +
+             Added({.name = "new", .version = 6, .body = InPhase("Running")}, 3));
+  const Spec old{.name = "old", .body = InPhase("Running")};
+  store.Post(Added(old, 3) + ObjectJson(old));
+  EXPECT_EQ(store.Rows("/v1/jobs", "tasks.succeeded"), Lines{"2"});
+  EXPECT_EQ(store.Rows("/v1/tasks?name=new", "name"), Lines{"new"});
+  EXPECT_EQ(Verify(store.cluster()).problems, Lines{});
+}
+
+TEST(Retention, ATableThatFollowsATrimGivesTheSameViewsWhenEverTheTrimIsDone) {
+  Lines digests;
+  for (const bool done_at_once : {true, false}) {
+    TestStore store;
+    store.Post(Added({.type = "example.com/v1 Run", .name = "r"}) +
+               Deleted({.name = "p", .meta = OwnedBy("example.com/v1 Run", "r"), .body = InPhase("Succeeded")}) +
+               Node("n1", 90'000));
+    store.cluster().Append({.type = MessageType::Trim, .body = R"({"through":3})"});
+    if (done_at_once) ReviewRetention(store.cluster(), {}, {});
+    store.Reopen(std::make_shared<const JobKinds>(R"({"kinds":[{"apiGroup":"example.com","kind":"Run"}]})"));
+    digests.push_back(store.Digest());
+  }
+  EXPECT_EQ(digests[0], digests[1]);
+}
+
 TEST(Retention, ANewJobKindReachesObjectsFromBeforeTheTrim) {
   TestStore store;
   store.Post(Added({.type = "example.com/v1 Run", .name = "r"}) + Node("n1", 1) + Node("n2", 2));
@@ -95,12 +136,16 @@ TEST(Retention, NothingGoesByDefaultAndASizeCapGivesTheSpaceBack) {
   log.Flush();
   EXPECT_EQ(log.base(), 0);
   const std::uint64_t cap = log.DiskBytes() * 2 / 3;
-  for (int round = 0; round < 6 && log.DiskBytes() > cap; ++round)
-    ReviewRetention(store.cluster(), {.bytes = cap}, Now());
-  EXPECT_LE(log.DiskBytes(), cap);
-  EXPECT_GT(log.last_seq() - log.base(), 1000);
+  // A reader that stalls holds on to the old files, which is no reason to trim more.
+  log.Scan(0, 1, [&](const Record& /*record*/) {
+    for (int round = 0; round < 12; ++round) ReviewRetention(store.cluster(), {.bytes = cap}, Now());
+    return false;
+  });
+  EXPECT_LE(log.TableBytes(), cap);
+  EXPECT_GT(log.last_seq() - log.base(), 1100);
   store.Reopen();
   EXPECT_EQ(store.Digest(), digest);
+  EXPECT_LE(store.cluster().log().DiskBytes(), cap + cap / 10);
 }
 
 class Backups : public ::testing::Test {
@@ -156,6 +201,10 @@ TEST(Redaction, DropsEnvironmentValuesAndChosenAnnotationsEverywhere) {
                   ObjectJson({.type = "batch/v1 Job",
                               .name = "j",
                               .body = "spec: {template: {metadata: {" + notes + "}, spec: " + spec + "}}"})));
+  store.Post(Added({.type = "ray.io/v1 RayJob",
+                    .name = "r",
+                    .meta = R"(annotations: {original: '{"metadata":{"team/key":"hush"}}'})",
+                    .body = "spec: {runtimeEnvYAML: hush, driver: {envVars: {A: hush}, env: {B: hush}}}"}));
   const std::string log = store.Call("GET", "/v1/events");
   EXPECT_FALSE(Contains(log, "hush"));
   for (const std::string kept : {R"({"name":"A","value":""})", "spec.nodeName", R"("team/other":"stays")"})
