@@ -117,7 +117,7 @@ class Database::Sweeper final : public rocksdb::CompactionFilterFactory {
     const char* Name() const override { return "reckon.Sieve"; }
     bool Filter(int /*level*/, const rocksdb::Slice& key, const rocksdb::Slice& value, std::string* /*new_value*/,
                 bool* /*changed*/) const override {
-      return unwanted_(key.ToStringView(), value.ToStringView());
+      return !key.empty() && unwanted_(key.ToStringView(), value.ToStringView());
     }
 
    private:
@@ -314,6 +314,8 @@ void Database::Batch::Erase(Column column, std::string_view key) {
 
 void Database::Batch::EraseRange(Column column, std::string_view from, std::string_view to) {
   Check(batch_->DeleteRange(database_.Handle(column), from, to), database_.directory_);
+  // RocksDB 7.8 aborts if the disk fails while it compacts an erased range to nothing. So one key always stays.
+  Put(column, "", "");
 }
 
 std::size_t Database::Batch::bytes() const { return batch_->GetDataSize(); }
@@ -355,7 +357,7 @@ std::string_view Database::Cursor::key() const { return iterator_->key().ToStrin
 std::string_view Database::Cursor::value() const { return iterator_->value().ToStringView(); }
 
 bool Database::Cursor::Landed() const {
-  if (iterator_->Valid()) return true;
+  if (iterator_->Valid()) return !key().empty();
   Check(iterator_->status(), database_.directory_);
   return false;
 }
