@@ -48,6 +48,8 @@ def test_the_shipped_rbac_is_enough_for_all_that_is_watched(plane, serve, tmp_pa
             "Pod",
             "Node",
             "Event",
+            "PersistentVolume",
+            "PersistentVolumeClaim",
             "Job.batch",
             "PriorityClass.scheduling.k8s.io",
             "RayCluster.ray.io",
