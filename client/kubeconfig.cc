@@ -48,7 +48,8 @@ class Kubeconfig {
       File& file = files_.emplace_back();
       file.folder = fs::absolute(name).parent_path();
       try {
-        file.root = file.parser.Parse(YamlDocumentAsJson(text));
+        // As kubectl does.
+        file.root = file.parser.Parse(YamlDocumentAsJson(text, LaterDocuments::kIgnore));
       } catch (const Error& error) {
         throw Error(error.code(), "{}: {}", Printable(name), error.what());
       }

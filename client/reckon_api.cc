@@ -24,10 +24,11 @@ std::string RemoteApi::Call(ApiCall call) {
                            call.quiet_max, call.cancelled});
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kUnavailable) throw;
-    throw Error(error.code(),
-                "no answer from {} ({}); start `reckon serve`, name another server with --server, or use --data DIR to "
-                "work without one",
-                Printable(server_), error.what());
+    throw Error(error.code(), "no answer from {} ({}); {}", Printable(server_), error.what(),
+                server_.starts_with("https:") ? "check that it serves HTTPS, that --server-ca has signed its "
+                                                "certificate for this name, and any --client-cert and --client-key"
+                                              : "start `reckon serve`, name another server or https:// with --server, "
+                                                "or use --data DIR to work without one");
   }
   if (!response.ok()) ThrowErrorReply(response.status, response.body);
   return std::move(response.body);

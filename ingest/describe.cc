@@ -136,6 +136,8 @@ std::string Describer::Stamp() const {
   return fmt::format("{} {:x} {:x}", kFactsVersion, StableHash(BuiltInJobKinds()), StableHash(kinds_->user_table()));
 }
 
+bool Describer::CanRead(std::string_view stamp) { return stamp.starts_with(fmt::format("{} ", kFactsVersion)); }
+
 Description Describer::DescribeObject(const Json& object) {
   const Json metadata = object["metadata"];
   const Json controller = FindController(metadata);

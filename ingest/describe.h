@@ -25,6 +25,8 @@ class Describer {
 
   // Changes whenever the same message could get other facts.
   std::string Stamp() const;
+  // Whether the facts with this stamp have today's schema, whatever table made them.
+  static bool CanRead(std::string_view stamp);
 
  private:
   Description DescribeObject(const Json& object);

@@ -10,12 +10,28 @@
 namespace reckon {
 namespace {
 
-constexpr std::string_view kLastApplied = "kubectl.kubernetes.io/last-applied-configuration";
 // Shorter values turn up in unrelated text by chance.
 constexpr std::size_t kTellingLengthMin = 8;
 
 bool Contains(std::string_view text, std::string_view part) {
-  return ::memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+  return !text.empty() && ::memmem(text.data(), text.size(), part.data(), part.size()) != nullptr;
+}
+
+// As kubectl, Rancher and Banzai Cloud's operators keep one. The last test is for gzip in base64.
+bool IsCopyOfManifest(const Json& annotation) {
+  return Contains(annotation.key(), "last-applied") || annotation.key().ends_with("/applied") ||
+         annotation.String().starts_with("H4sI");
+}
+
+// Where operators take an environment in another form than a pod's.
+bool HoldsEnvironment(const Json& member) {
+  const std::string_view key = member.key();
+  if (key == "env" || key == "envVars") {
+    const auto is_text = [](const Json& value) { return value.type() == Json::Type::kString; };
+    return std::ranges::any_of(member.Items(), is_text);
+  }
+  return key == "runtimeEnv" || key == "runtimeEnvYAML" || Contains(member.String(), "env_vars") ||
+         (key.starts_with("spark.") && Contains(key, "Env."));
 }
 
 bool IsSecret(const Json& value) {
@@ -89,7 +105,7 @@ class Redactor {
     const auto repeated = [&](std::string_view value) {
       return value.size() >= kTellingLengthMin && Contains(text, value);
     };
-    return annotation.key() == kLastApplied || annotation.key().ends_with("token-secret.value") ||
+    return IsCopyOfManifest(annotation) || annotation.key().ends_with("token-secret.value") ||
            Contains(text, "\"data\"") || Contains(text, "\"stringData\"") || std::ranges::any_of(values_, repeated);
   }
 
@@ -108,16 +124,16 @@ std::optional<std::string> Redacted(const Json& object, std::string_view text) {
 
 std::string Redaction::Apply(const Json& body) const {
   return Blanked(body, [&](const Json& holder, const Json& parent, const Json& member) {
-    // Pods list their variables. Some operators take them as a map, or as YAML in a string.
+    // Pods list their variables. Some operators take them as a map.
     if (parent.key() == "env" || parent.key() == "envVars")
       return environment && (holder.type() != Json::Type::kArray || member.key() == "value");
-    if (member.key() == "runtimeEnvYAML") return environment;
+    if (environment && HoldsEnvironment(member)) return true;
     if (parent.key() != "annotations") return false;
     const auto names = [&](std::string_view key) {
       return key.ends_with('*') ? member.key().starts_with(key.substr(0, key.size() - 1)) : member.key() == key;
     };
-    const bool copies_object = member.key() == kLastApplied || Contains(member.String(), "\"env\"") ||
-                               Contains(member.String(), "\"metadata\"");
+    const bool copies_object = IsCopyOfManifest(member) || Contains(member.String(), "env:") ||
+                               Contains(member.String(), "\"env\"") || Contains(member.String(), "\"metadata\"");
     return copies_object || std::ranges::any_of(annotations, names);
   });
 }

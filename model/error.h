@@ -35,6 +35,11 @@ class Error : public std::runtime_error {
       : std::runtime_error(fmt::format(message, std::forward<Args>(args)...)), code_(code) {}
 
   ErrorCode code() const { return code_; }
+  // The message without its remedy, for a caller that knows a better one.
+  std::string_view cause() const {
+    const std::string_view message = what();
+    return message.substr(0, message.rfind("; "));
+  }
 
  private:
   ErrorCode code_;

@@ -65,7 +65,11 @@ std::string ReadFile(const std::string& path) {
   const FileDescriptor file = FileDescriptor::OpenToRead(path);
   std::string content;
   std::array<char, 16'384> buffer{};
-  while (const std::size_t size = file.Read(buffer)) content.append(buffer.data(), size);
+  try {
+    while (const std::size_t size = file.Read(buffer)) content.append(buffer.data(), size);
+  } catch (const Error& error) {
+    throw Error(error.code(), "{}: {}", Printable(path), error.what());
+  }
   return content;
 }
 

@@ -23,10 +23,10 @@ std::optional<MessageType> TypeNamed(std::string_view name) {
   return static_cast<MessageType>(found - kTypeNames.begin());
 }
 
-void AppendEventLine(const Message& message, Seq seq, std::string& out) {
+void AppendEventLine(const Message& message, std::optional<Seq> seq, std::string& out) {
   JsonWriter json(out);
   json.BeginObject();
-  if (seq != 0) json.Member("seq", seq);
+  if (seq) json.Member("seq", *seq);
   if (message.time) json.Member("time", FormatTime(*message.time));
   json.Member("type", TypeName(message.type));
   if (message.epoch) json.Member("epoch", *message.epoch);

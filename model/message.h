@@ -86,8 +86,8 @@ struct Record {
   std::string_view facts;
 };
 
-// Appends `message` as one line that `POST /v1/events` reads back. A `seq` of 0 is left out.
-void AppendEventLine(const Message& message, Seq seq, std::string& out);
+// Appends `message` as one line that `POST /v1/events` reads back.
+void AppendEventLine(const Message& message, std::optional<Seq> seq, std::string& out);
 
 inline constexpr std::string_view kClaimKind = "PersistentVolumeClaim";
 inline constexpr std::string_view kVolumeKind = "PersistentVolume";

@@ -211,15 +211,22 @@ bool YamlToJson::ConvertDocument(const Sink& sink) { return converter_->ConvertD
 
 std::size_t YamlToJson::line() const { return converter_->line(); }
 
-std::string YamlDocumentAsJson(std::string_view yaml) {
+std::string YamlDocumentAsJson(std::string_view yaml, LaterDocuments later) {
   YamlToJson converter(MemorySource(yaml), yaml.size());
   std::string json;
   try {
-    converter.ConvertDocument([&](std::string_view piece) { json += piece; });
+    while (Trimmed(json).empty() && converter.ConvertDocument([&](std::string_view piece) { json += piece; })) {
+    }
+    const auto refuse = [](std::string_view piece) {
+      if (!Trimmed(piece).empty())
+        throw Error(ErrorCode::kBadInput, "this is in a second YAML document; remove the --- before it");
+    };
+    while (later == LaterDocuments::kRefuse && converter.ConvertDocument(refuse)) {
+    }
   } catch (const Error& error) {
     throw Error(error.code(), "line {}: {}", converter.line(), error.what());
   }
-  return json.empty() ? "null" : json;
+  return Trimmed(json).empty() ? "null" : json;
 }
 
 std::string JsonAsYaml(const Json& value) {

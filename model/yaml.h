@@ -31,8 +31,10 @@ class YamlToJson {
   std::unique_ptr<Converter> converter_;
 };
 
-// The first document of `yaml`, which may also be JSON. Throws kBadInput with the line.
-std::string YamlDocumentAsJson(std::string_view yaml);
+enum class LaterDocuments : std::uint8_t { kRefuse, kIgnore };
+
+// The first document of `yaml` that is not empty. It may also be JSON. Throws kBadInput with the line.
+std::string YamlDocumentAsJson(std::string_view yaml, LaterDocuments later = LaterDocuments::kRefuse);
 
 std::string JsonAsYaml(const Json& value);
 

@@ -223,19 +223,9 @@ void PutObjects(const std::vector<ObjectPtr>& all, Builder& builder, const Check
   }
 }
 
-// It reads on past the wake keys if `keys` is null.
-FoldState Read(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of, WakeKeys* keys) {
-  FoldState state{.seq = seq};
-  shelf.Read(seq, [&](std::string_view bytes) {
-    const auto* part = Verified<stored::Part>(bytes);
-    if (part == nullptr)
-      throw Error(ErrorCode::kDamaged, "the checkpoint at seq {} is malformed; run `reckon rebuild`", seq);
-    AddPart(*part, facts_of, state);
-    if (keys == nullptr || part->wake_keys() == nullptr) return true;
-    keys->assign(part->wake_keys()->begin(), part->wake_keys()->end());
-    return false;
-  });
-  return state;
+const stored::Part& VerifiedPart(Seq seq, std::string_view bytes) {
+  if (const auto* part = Verified<stored::Part>(bytes)) return *part;
+  throw Error(ErrorCode::kDamaged, "the checkpoint at seq {} is malformed; run `reckon rebuild`", seq);
 }
 
 }  // namespace
@@ -259,9 +249,23 @@ void WriteCheckpoint(FoldState state, CheckpointShelf shelf) {
 }
 
 FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of) {
-  return Read(seq, shelf, facts_of, nullptr);
+  FoldState state{.seq = seq};
+  shelf.Read(seq, [&](std::string_view bytes) {
+    AddPart(VerifiedPart(seq, bytes), facts_of, state);
+    return true;
+  });
+  return state;
 }
 
-FoldState ReadAwake(Seq seq, const CheckpointShelf& shelf, WakeKeys& keys) { return Read(seq, shelf, nullptr, &keys); }
+FoldState ReadAwake(Seq seq, const CheckpointShelf& shelf, WakeKeys& keys) {
+  FoldState state{.seq = seq};
+  shelf.Read(seq, [&](std::string_view bytes) {
+    const stored::Part& part = VerifiedPart(seq, bytes);
+    AddPart(part, nullptr, state);
+    if (part.wake_keys() != nullptr) keys.assign(part.wake_keys()->begin(), part.wake_keys()->end());
+    return part.wake_keys() == nullptr;
+  });
+  return state;
+}
 
 }  // namespace reckon

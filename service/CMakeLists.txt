@@ -4,7 +4,7 @@ add_library(reckon_service
   explain/evidence.cc explain/explanation.cc explain/waiting.cc
   http/api.cc http/bookmark.cc http/channel.cc http/console_routes.cc http/event_routes.cc http/exchange.cc
   http/extender_routes.cc http/kube_routes.cc http/local_api.cc http/past_routes.cc http/scheduler_routes.cc
-  http/access.cc http/metrics.cc http/server.cc http/status_routes.cc http/view_routes.cc
+  http/access.cc http/conversation.cc http/metrics.cc http/server.cc http/status_routes.cc http/view_routes.cc
   kafka/outbox.cc kafka/replica.cc kafka/topic_source.cc kafka/watcher_leases.cc
   kube/columns.cc kube/presenter.cc kube/resources.cc kube/selection.cc kube/watch.cc)
 target_link_libraries(reckon_service

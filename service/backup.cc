@@ -1,5 +1,7 @@
 #include "service/backup.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <deque>
 
 #include "ingest/describe.h"
@@ -31,7 +33,8 @@ void RequireEmpty(const fs::path& folder) {
   MakeFolder(folder);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().filename() != "lost+found")
-      throw Error(ErrorCode::kConflict, "{} is not empty; name a new folder", Printable(folder.string()));
+      throw Error(ErrorCode::kConflict, "{} is not empty: it has {}; name a new folder, or empty this one",
+                  Printable(folder.string()), Quoted(entry.path().filename().string()));
   }
 }
 
@@ -103,16 +106,19 @@ void CopyFiles(const Json& entry, const fs::path& from, const fs::path& to) {
   }
 }
 
-void CheckRestored(const Json& entry, Cluster& cluster) {
+// Throws the first fault that it finds.
+void AdoptAndCheck(const Json& entry, const fs::path& folder) {
   const auto [name, seq, digest] = Summary(entry);
-  std::vector<std::string> problems = Verify(cluster).problems;
-  if (cluster.Live()->seq < seq) problems.push_back(fmt::format("it ends before seq {}", seq));
+  // From here its seqs may mean other things than the old log's. A replica's id is its topic's, and stays.
+  Log(folder).RenewId();
+  Cluster cluster(name, folder, {});
+  if (const auto problems = Verify(cluster).problems; !problems.empty())
+    throw Error(ErrorCode::kDamaged, "{}", problems.front());
+  if (cluster.Live()->seq < seq) throw Error(ErrorCode::kDamaged, "it ends before seq {}", seq);
   // Another release may read the same events otherwise.
   const bool comparable = entry["factsStamp"].String() == Describer(cluster.job_kinds()).Stamp();
-  if (problems.empty() && comparable && Digest(*cluster.At(seq)) != digest)
-    problems.push_back(fmt::format("its views at seq {} do not have the digest {}", seq, Quoted(digest)));
-  if (!problems.empty())
-    throw Error(ErrorCode::kDamaged, "the backup of {} did not pass ({}); restore another", name, problems.front());
+  if (comparable && Digest(*cluster.At(seq)) != digest)
+    throw Error(ErrorCode::kDamaged, "its views at seq {} do not have the digest {}", seq, Quoted(digest));
 }
 
 }  // namespace
@@ -167,6 +173,9 @@ std::vector<BackedUp> TakeBackup(const fs::path& folder, const std::vector<std::
 }
 
 std::vector<BackedUp> Restore(const fs::path& backup, const fs::path& data) {
+  if (std::error_code unreadable; !fs::exists(backup / kBackupManifest, unreadable) && !unreadable)
+    throw Error(ErrorCode::kNotFound, "{} has no {}, so it is no backup or one that was cut short; name another",
+                Printable(backup.string()), kBackupManifest);
   JsonParser parser;
   const Json manifest = parser.TryParse(ReadFile(backup / kBackupManifest)).value_or(Json());
   if (manifest["clusters"].Items().empty())
@@ -184,10 +193,14 @@ std::vector<BackedUp> Restore(const fs::path& backup, const fs::path& data) {
       const std::string& name = restored.emplace_back(Summary(entry)).cluster;
       const fs::path folder = store.ClusterPath(name);
       CopyFiles(entry, backup / "clusters" / name, folder);
-      // From here its seqs may mean other things than the old log's. A replica's id is its topic's, and stays.
-      Log(folder).RenewId();
-      Cluster cluster(name, folder, {});
-      CheckRestored(entry, cluster);
+      try {
+        AdoptAndCheck(entry, folder);
+      } catch (const Error& error) {
+        if (error.code() == ErrorCode::kDiskFull) throw;
+        throw Error(
+            ErrorCode::kDamaged, "the backup of {} did not pass: {}; restore another", name,
+            Printable(absl::StrReplaceAll(std::string(error.cause()), {{staging.path().string(), backup.string()}})));
+      }
     }
   }
   Promote(staging.path(), "format");

@@ -1,7 +1,7 @@
 // Backups of a store that is in use, and stores made from them.
 //
-//   backup.json       {"format", "clusters": [{"name", "logId", "seq", "digest", "factsStamp", "files": [{"name",
-//   "size"}]}]} clusters/NAME/    a RocksDB checkpoint, which holds at least the records up to `seq`
+//   backup.json       {"format", "clusters": [{"name", "logId", "seq", "digest", "factsStamp", "files"}]}
+//   clusters/NAME/    a RocksDB checkpoint, which holds at least the records up to `seq`
 #pragma once
 
 #include <filesystem>

@@ -198,8 +198,7 @@ void Cluster::Reload(bool rederive) {
   Describer describer(kinds_);
   if (rederive || log_.facts_stamp() != describer.Stamp()) {
     // A trim that was logged first comes first, whenever this replica gets to it.
-    if (log_.horizon() > log_.base() && !rederive &&
-        log_.facts_stamp().starts_with(std::to_string(kFactsVersion) + ' '))
+    if (log_.horizon() > log_.base() && !rederive && Describer::CanRead(log_.facts_stamp()))
       MoveBase(log_, log_.horizon());
     if (log_.last_seq() > 1) spdlog::info("deriving the facts of {} again", Counted(log_.last_seq(), "record"));
     log_.Rederive(describer.Stamp(), [&](const Message& message) { return describer.Describe(message); });

@@ -79,6 +79,7 @@ class Cluster final : public WatchedLog {
   std::pair<ReplayLimit::Turn, std::shared_lock<std::shared_mutex>> BeginReplay() const {
     return {replays_->Enter(), HoldDerived()};
   }
+  ReplayLimit& replays() const { return *replays_; }
   Log& log() { return log_; }
   // Reservations that have been overtaken take turns by this.
   std::mutex& reserving() { return reserving_; }
@@ -87,7 +88,7 @@ class Cluster final : public WatchedLog {
   // Null unless the log is a replica's.
   Replica* replica() { return replica_.get(); }
   FeedRounds& feed() { return feed_; }
-  const WriteStats& stats() const { return stats_; }
+  WriteStats& stats() { return stats_; }
   // Null unless this server watches the cluster. Set it before serving.
   std::unique_ptr<Binder> binder;
 

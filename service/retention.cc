@@ -35,8 +35,18 @@ Seq CutBySize(Log& log, Seq last, std::uint64_t bytes_max) {
   return last - std::max(static_cast<Seq>(share * static_cast<double>(records)), kRecordsMin);
 }
 
+// More events may come with the log's last time, such as the rest of a list. A trim that reached that time would
+// make them history.
+Seq BeforeTimeOf(Cluster& cluster, Seq last) {
+  const Log& log = cluster.log();
+  const auto hold = cluster.HoldDerived();
+  const Time time = log.TimeOf(last);
+  return log.TimeOf(log.base()) < time ? log.SeqAt(time - Duration(1)) : 0;
+}
+
 void CarryOutTrim(Cluster& cluster) {
   Log& log = cluster.log();
+  if (!log.TrimIsPending()) return;
   const std::lock_guard alone(cluster.maintenance());
   const auto hold = cluster.HoldDerived();
   const Seq base = log.horizon();
@@ -69,6 +79,7 @@ void ReviewRetention(Cluster& cluster, const Retention& retention, Time now) {
   const Seq last = cluster.Live()->seq;
   Seq cut = retention.age ? CutByAge(cluster, last, now - *retention.age) : 0;
   if (retention.bytes && cut == 0) cut = CutBySize(log, last, *retention.bytes);
+  if (cut > log.base()) cut = std::min(cut, BeforeTimeOf(cluster, last));
   if (cut > log.base()) {
     cluster.Append(TrimMessage(*cluster.At(cut)));
     CarryOutTrim(cluster);

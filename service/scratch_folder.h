@@ -16,8 +16,8 @@ class ScratchFolder {
   explicit ScratchFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path())
       : path_(parent / "reckon-XXXXXX") {
     if (::mkdtemp(path_.data()) == nullptr) {
-      throw Error(ErrorCode::kUnavailable, "cannot make a folder in {} ({}); check it, or set TMPDIR", parent.string(),
-                  SystemReason());
+      throw Error(ErrorCode::kUnavailable, "cannot make a folder in {} ({}); check that you can write there",
+                  parent.string(), SystemReason());
     }
   }
   ScratchFolder(const ScratchFolder&) = delete;

@@ -16,10 +16,13 @@ std::jthread Repeat(Clusters& clusters, Duration every, std::function<void(Clust
     while (Pause(every, stop)) {
       for (const std::string& name : clusters.Names()) {
         if (!last_failure[name].empty() && Now() < retry_at[name]) continue;
+        Cluster* cluster = nullptr;
         try {
-          chore(clusters.Get(name));
+          cluster = &clusters.Get(name);
+          chore(*cluster);
           last_failure.erase(name);
         } catch (const std::exception& error) {
+          if (cluster != nullptr) ++cluster->stats().failed_upkeep;
           retry_at[name] = Now() + 20 * every;
           if (std::exchange(last_failure[name], error.what()) != error.what())
             spdlog::warn("upkeep of {}: {}", name, error.what());

@@ -8,21 +8,24 @@ namespace reckon {
 namespace {
 
 constexpr std::size_t kProblemsMax = 20;
+constexpr Seq kAbandonStride = 1024;
 
 class Verifier {
  public:
   explicit Verifier(Cluster& cluster)
       : log_(cluster.log()), describer_(cluster.job_kinds()), bodies_(log_.Bodies()), fold_(BaseOf(log_)) {}
 
-  Verification Run(const Views& live) {
+  Verification Run(const Views& live, const std::function<bool()>& abandoned) {
     std::vector<Seq> checkpoints;
     for (Seq seq = live.seq; (seq = log_.checkpoints().LatestUpTo(seq)) > log_.base(); --seq)
       checkpoints.push_back(seq);
-    result_ = {.seq = live.seq, .checkpoints = checkpoints.size()};
+    result_ = {.seq = live.seq, .records = live.seq - log_.base(), .checkpoints = checkpoints.size()};
     try {
       log_.VerifyFiles();
       log_.ScanKept([&](const Record& record) { bodies_.Read(record.seq); });
       log_.Scan(log_.base(), live.seq, [&](const Record& record) {
+        if (record.seq % kAbandonStride == 1 && abandoned && abandoned())
+          throw Error(ErrorCode::kUnavailable, "the server is stopping; ask again");
         CheckRecord(record);
         if (!checkpoints.empty() && checkpoints.back() == record.seq) {
           CheckCheckpoint(record.seq);
@@ -34,6 +37,7 @@ class Verifier {
       if (result_.digest != Digest(live))
         NoteDerived(fmt::format("the live views have digest {}, and a fresh fold {}", Digest(live), result_.digest));
     } catch (const Error& error) {
+      if (error.code() == ErrorCode::kUnavailable) throw;
       result_.problems.emplace_back(error.what());
     }
     return std::move(result_);
@@ -79,10 +83,11 @@ class Verifier {
 
 }  // namespace
 
-Verification Verify(Cluster& cluster) {
+Verification Verify(Cluster& cluster, const std::function<bool()>& abandoned) {
+  const auto turn = cluster.replays().Enter();
   const std::lock_guard alone(cluster.maintenance());
-  const auto replay = cluster.BeginReplay();
-  return Verifier(cluster).Run(*cluster.Live());
+  const auto hold = cluster.HoldDerived();
+  return Verifier(cluster).Run(*cluster.Live(), abandoned);
 }
 
 }  // namespace reckon

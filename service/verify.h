@@ -10,6 +10,7 @@ namespace reckon {
 
 struct Verification {
   Seq seq = 0;
+  std::uint64_t records = 0;
   std::uint64_t checkpoints = 0;
   std::string digest;                 // Of the fresh fold.
   std::vector<std::string> problems;  // The first few.
@@ -17,6 +18,7 @@ struct Verification {
 
 // Reads every body, derives its facts again, looks it up in the indexes, and folds the result from the start.
 // Compares that fold with each checkpoint on the way, and with the live views at the end. Writes go on meanwhile.
-Verification Verify(Cluster& cluster);
+// It asks `abandoned`, if set, now and then, and throws kUnavailable once that is true.
+Verification Verify(Cluster& cluster, const std::function<bool()>& abandoned = nullptr);
 
 }  // namespace reckon

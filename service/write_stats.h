@@ -19,6 +19,7 @@ struct WriteStats {
   std::atomic<std::uint64_t> duplicates = 0;
   std::atomic<std::uint64_t> late = 0;
   std::atomic<std::uint64_t> failed = 0;
+  std::atomic<std::uint64_t> failed_upkeep = 0;
   prometheus::Histogram seconds{LatencyBuckets()};
 };
 

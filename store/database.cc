@@ -28,13 +28,13 @@ constexpr std::size_t kMiB = 1024 * kKiB;
 void Check(const rocksdb::Status& status, const std::filesystem::path& directory) {
   if (status.ok()) return;
   if (status.IsNoSpace()) {
-    throw Error(ErrorCode::kDiskFull, "the disk under {} is full; free some space and send the events again",
-                directory.string());
+    throw Error(ErrorCode::kDiskFull, "the disk under {} is full; free some space and try again", directory.string());
   }
   if (status.IsCorruption()) {
-    throw Error(ErrorCode::kDamaged,
-                "the log in {} is damaged ({}); restore a backup, unless `reckon rebuild` mends it", directory.string(),
-                status.ToString());
+    throw Error(
+        ErrorCode::kDamaged,
+        "the log in {} is damaged ({}); `reckon rebuild` mends an index or checkpoint, and the rest needs a backup",
+        directory.string(), status.ToString());
   }
   throw Error(ErrorCode::kUnavailable, "cannot use the log in {} ({}); check the disk and its permissions",
               directory.string(), status.ToString());
@@ -91,6 +91,19 @@ rocksdb::ColumnFamilyDescriptor Describe(const Layout& layout) {
   }
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   return {layout.name, options};
+}
+
+// RocksDB takes a folder without CURRENT for a new one, and deletes the files in it.
+void RequireNewOrWhole(rocksdb::Env& env, const std::filesystem::path& directory) {
+  std::vector<std::string> names;
+  const rocksdb::Status listed = env.GetChildren(directory, &names);
+  if (listed.IsNotFound()) return;
+  Check(listed, directory);
+  const auto holds_data = [](const std::string& name) { return name.ends_with(".sst") || name.ends_with(".log"); };
+  if (std::ranges::count(names, "CURRENT") == 0 && std::ranges::any_of(names, holds_data)) {
+    throw Error(ErrorCode::kDamaged, "the log in {} lacks its file CURRENT; put that back, or restore a backup",
+                directory.string());
+  }
 }
 
 }  // namespace
@@ -158,10 +171,11 @@ Database::Database(std::filesystem::path directory, rocksdb::Env* env)
       directory_(std::move(directory)),
       sweeper_(std::make_shared<Sweeper>()),
       errors_(std::make_shared<ErrorWatch>()) {
-  Open();
+  RequireNewOrWhole(*env_, directory_);
+  Open(true);
 }
 
-void Database::Open() {
+void Database::Open(bool create) {
   rocksdb::DBOptions options;
   options.env = env_;
   // Compressing a memtable takes long enough to hold up an append, on a machine with few cores.
@@ -170,7 +184,7 @@ void Database::Open() {
   options.listeners = {errors_};
   // Without this, a write-ahead log that is missing or cut short passes for one that ended there.
   options.track_and_verify_wals_in_manifest = true;
-  options.create_if_missing = true;
+  options.create_if_missing = create;
   options.create_missing_column_families = true;
   options.info_log = std::make_shared<ErrorLogger>();
   // The default mode would drop acknowledged records that follow a damaged one, and say nothing.
@@ -178,6 +192,7 @@ void Database::Open() {
   options.max_total_wal_size = 128 * kMiB;
   options.max_open_files = 256;
   options.manifest_preallocation_size = 0;
+  options.max_manifest_file_size = 4 * kMiB;
   options.allow_concurrent_memtable_write = false;
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
@@ -209,7 +224,7 @@ void Database::Reopen() {
   // Reading is all that a damaged database is still good for, and it might not open again.
   if (!alone || errors_->Get().IsCorruption()) return RequireWritable();
   Close();
-  Open();
+  Open(false);
 }
 
 Database::Hold Database::Use() const {

@@ -103,7 +103,7 @@ class Database {
   class Sweeper;
   class ErrorWatch;
 
-  void Open();
+  void Open(bool create);
   void Close();
   // Keeps Reopen() away. Throws if the last one failed.
   Hold Use() const;

@@ -65,6 +65,7 @@ Record Unplaced(const Message& message, const Description& description) {
 Log::Log(const std::filesystem::path& directory, rocksdb::Env* env)
     : database_(directory, env), id_(database_.Get(Column::kMeta, kIdKey).value_or("")), index_(database_) {
   if (id_.empty()) RenewId();
+  LoadBase();
   Load();
 }
 
@@ -72,14 +73,17 @@ void Log::Recover() {
   if (!database_.stopped()) return;
   RequireRoom();
   database_.Reopen();
+  LoadBase();
   Load();
 }
+
+// Apart from Load(), which may run while a trim is moving it.
+void Log::LoadBase() { base_ = GetFixed(database_.Get(Column::kMeta, kBaseKey).value_or("")); }
 
 void Log::Load() {
   index_.Clear();
   bodies_.Clear();
   epochs_.clear();
-  base_ = GetFixed(database_.Get(Column::kMeta, kBaseKey).value_or(""));
   index_.horizon = DecodeHorizon(database_.Get(Column::kMeta, kHorizonKey).value_or(""));
   horizon_ = index_.horizon.seq;
   Database::Cursor cursor(database_, Column::kRecords);
@@ -97,7 +101,8 @@ void Log::RenewId() {
 void Log::RequireRoom() const {
   if (FreeBytes() >= kFreeBytesMin) return;
   throw Error(ErrorCode::kDiskFull,
-              "the store's disk has less than {} MiB free; make room or set --max-size, and send the events again",
+              "the store's disk has less than {} MiB free; make room and send the events again, and bound the log with "
+              "--max-size",
               kFreeBytesMin >> 20);
 }
 
@@ -156,7 +161,23 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
   return placements;
 }
 
+void Log::RequireReadable() const {
+  BodyReader bodies = Bodies();
+  const auto read = [&](const Record& record) {
+    bodies.Read(record.seq);
+    return true;
+  };
+  try {
+    ScanKept(read);
+    Scan(base_, last_seq_, read);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kDamaged) throw;
+    throw Error(error.code(), "{}; no rebuild can mend that, so nothing was changed: restore a backup", error.cause());
+  }
+}
+
 void Log::Rederive(const std::string& stamp, const std::function<Description(const Message&)>& describe) {
+  RequireReadable();
   Database::Batch batch(database_);
   if (facts_stamp() != stamp) batch.Put(Column::kMeta, kRederivedKey, Fixed(last_seq_));
   batch.Erase(Column::kMeta, kStampKey);

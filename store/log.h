@@ -44,12 +44,14 @@ class Log {
   void Recover();
   // Makes the facts and indexes again from the bodies, and drops the checkpoints. `stamp` names how `describe` works;
   // it is stored last, so an interrupted run leaves none. A trimmed log keeps its indexes, which know more than it
-  // does.
+  // does. If a record or body is damaged, it throws before it changes anything.
   void Rederive(const std::string& stamp, const std::function<Description(const Message&)>& describe);
   // Drops the records up to `base`, but for those in `needed` and the bodies that others are coded against. It gives
   // their space back, and may run beside Append. REQUIRES: base() < base <= horizon(), and bases() has `base`.
   void Trim(Seq base, const std::set<Seq>& needed);
-  // Gives back the space of a trim that was interrupted, if there is one.
+  // Whether a trim has been asked for or begun, and is not finished.
+  bool TrimIsPending() const;
+  // Gives back the space of a trim that was interrupted.
   void FinishTrim();
   // Throws kGone for a point before base().
   void RequireRetained(Seq point) const;
@@ -115,7 +117,9 @@ class Log {
 
   // Throws kDamaged.
   static Record Decoded(Seq seq, const std::string& bytes);
+  void LoadBase();
   void Load();
+  void RequireReadable() const;
   void RequireRoom() const;
   std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions);
   Epoch& CachedEpoch(std::string_view kind);

@@ -20,7 +20,7 @@ constexpr std::string_view kScratch = "reckon-scratch";
 constexpr std::string_view kFormatPrefix = "reckon store format ";
 
 [[noreturn]] void ThrowUnusable(const fs::path& path, const std::string& reason) {
-  throw Error(ErrorCode::kUnavailable, "cannot use {} ({}); give --data a folder that you can write to", path.string(),
+  throw Error(ErrorCode::kUnavailable, "cannot use {} ({}); name a folder that you can write to", path.string(),
               reason);
 }
 
@@ -33,6 +33,7 @@ void MakeFolder(const fs::path& path) {
   if (fs::is_directory(path, error)) return;
   MakeFolder(path.parent_path());
   if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) ThrowUnusable(path, SystemReason());
+  if (!fs::is_directory(path, error)) ThrowUnusable(path, "it is not a folder");
   ::fsync(FileDescriptor(::open(path.parent_path().c_str(), O_RDONLY | O_CLOEXEC)).get());
 }
 

@@ -57,14 +57,19 @@ void Log::Trim(Seq base, const std::set<Seq>& needed) {
   batch.Commit();
 
   FinishTrim();
-  database_.Sweep(Column::kKept, [&](std::string_view key, std::string_view /*value*/) {
-    return !(key.front() == static_cast<char>(Kept::kRecord) ? needed : bodies).contains(GetFixed(key.substr(1)));
-  });
+  // Records first, so that an interruption leaves none without its body.
+  for (const Kept part : {Kept::kRecord, Kept::kBody}) {
+    database_.Sweep(Column::kKept, [&](std::string_view key, std::string_view /*value*/) {
+      return key.front() == static_cast<char>(part) &&
+             !(part == Kept::kRecord ? needed : bodies).contains(GetFixed(key.substr(1)));
+    });
+  }
 }
+
+bool Log::TrimIsPending() const { return GetFixed(database_.Get(Column::kMeta, kSweptKey).value_or("")) < horizon_; }
 
 void Log::FinishTrim() {
   const Seq base = base_;
-  if (GetFixed(database_.Get(Column::kMeta, kSweptKey).value_or("")) == base) return;
   database_.Flush();
   for (const Column column : {Column::kRecords, Column::kBodies, Column::kCheckpoints, Column::kBase})
     database_.Compact(column, Fixed(base + 1));

@@ -11,6 +11,15 @@ groups:
         expr: increase(reckon_events_total{result="failed"}[5m]) > 0
         labels: {severity: critical}
         annotations: {summary: "Events of {{ $labels.cluster }} cannot be written."}
+      - alert: ReckonLogDamaged
+        expr: increase(reckon_damage_total[1h]) > 0
+        labels: {severity: critical}
+        annotations: {summary: "A log of {{ $labels.instance }} is damaged, so its backups fail."}
+      - alert: ReckonUpkeepFails
+        expr: increase(reckon_upkeep_failures_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.cluster }} cannot be trimmed, or its expired reservations cannot be released."}
       - alert: ReckonDiskFilling
         expr: predict_linear(reckon_disk_free_bytes[6h], 86400) < 0 or reckon_disk_free_bytes < 2^29
         for: 15m

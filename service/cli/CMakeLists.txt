@@ -1,5 +1,5 @@
 add_executable(reckon
-  backup.cc demo.cc flags.cc get.cc ingest.cc logging.cc main.cc
+  backup.cc config_file.cc demo.cc flags.cc get.cc ingest.cc logging.cc main.cc
   past.cc remote_sink.cc replay.cc schedule.cc serve.cc session.cc status.cc table.cc
   verify_cluster.cc view_tables.cc watch_plan.cc)
 target_compile_definitions(reckon PRIVATE RECKON_VERSION="${PROJECT_VERSION}")

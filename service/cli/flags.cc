@@ -2,7 +2,6 @@
 
 #include "model/quantity.h"
 #include "model/text.h"
-#include "model/yaml.h"
 #include "service/cli/logging.h"
 
 namespace reckon {
@@ -62,39 +61,23 @@ void AddRetention(CLI::App& serve, Retention& retention) {
 }
 
 void AddSecurity(CLI::App& serve, ServeOptions& options) {
+  // A shell variable that is not set must not turn a safeguard off.
+  const auto add_file = [&](const std::string& flag, std::string& path, const std::string& purpose) {
+    serve.add_option(flag, path, purpose)->type_name("FILE")->check([](const std::string& text) {
+      return text.empty() ? "it is empty; name a file, or leave the flag out" : "";
+    });
+  };
   TlsFiles& tls = options.http.tls;
-  serve.add_option("--token-file", options.token_file, "Lines of a token or cn=NAME, and its scopes")
-      ->type_name("FILE");
-  serve.add_option("--tls-cert", tls.certificate, "Serve HTTPS with this certificate")->type_name("FILE");
-  serve.add_option("--tls-key", tls.key, "Its key")->type_name("FILE");
-  serve.add_option("--tls-client-ca", tls.client_authority, "Take client certificates that this authority has signed")
-      ->type_name("FILE");
+  add_file("--token-file", options.token_file, "Lines of a token or cn=NAME, and its scopes");
+  add_file("--tls-cert", tls.certificate, "Serve HTTPS with this certificate");
+  add_file("--tls-key", tls.key, "Its key");
+  add_file("--tls-client-ca", tls.client_authority, "Take client certificates that this authority has signed");
 }
 
-// "maxSize" gives "--max-size".
-std::string FlagNamed(std::string_view key) {
-  std::string flag = "--";
-  for (const char letter : key)
-    flag += letter >= 'A' && letter <= 'Z' ? '-' + Lowered({&letter, 1}) : std::string{letter};
-  return flag;
-}
-
-void ApplySetting(const std::filesystem::path& folder, const Json& setting, CLI::App& serve) {
-  const std::string flag = FlagNamed(setting.key());
-  CLI::Option* option = serve.get_option_no_throw(flag);
-  if (option == nullptr) option = serve.get_parent()->get_option_no_throw(flag);
-  if (option == nullptr || flag == "--config" || flag == "--help" || flag == "--version")
-    throw Error(ErrorCode::kBadInput,
-                "{} is not a known key; the keys are `clusters`, and the flags of `reckon serve --help` in camelCase",
-                Quoted(setting.key()));
-  if (option->count() > 0 || !setting) return;
-  const bool is_path = option->get_type_name() == "FILE" || option->get_type_name() == "DIR";
-  for (const Json& value : setting.type() == Json::Type::kArray ? setting.Items() : std::vector{setting}) {
-    if (value.type() >= Json::Type::kArray)
-      throw Error(ErrorCode::kBadInput, "{} must be a value, or a list of values", Quoted(setting.key()));
-    option->add_result(is_path ? (folder / value.Scalar()).string() : value.Scalar());
-  }
-  if (option->count() > 0) option->run_callback();
+std::string TidyAnnotationKey(std::string& key) {
+  key = std::string(Trimmed(key));
+  if (!key.empty() && key.find_first_of("* ") >= key.size() - 1) return "";
+  return fmt::format("{} would match nothing; give a key, or its start and a last *", Quoted(key));
 }
 
 }  // namespace
@@ -160,6 +143,7 @@ std::vector<CLI::Option*> AddRedaction(CLI::App& command, Redaction& redaction) 
                       "Keep this annotation's value out too; it may end in *")
           ->type_name("KEY")
           ->delimiter(',')
+          ->transform(CLI::Validator(TidyAnnotationKey, ""))
           ->allow_extra_args(false)};
 }
 
@@ -207,18 +191,6 @@ void CheckServeFlags(const ServeOptions& options) {
   refuse_if(tls.certificate.empty() != tls.key.empty(), "--tls-cert and --tls-key go together");
   refuse_if(!tls.client_authority.empty() && (tls.key.empty() || options.token_file.empty()),
             "--tls-client-ca needs --tls-cert, and a --token-file that gives cn=NAME its scopes");
-}
-
-void ApplyConfigFile(const std::string& path, CLI::App& serve) {
-  const std::string text = ReadFile(path);
-  try {
-    JsonParser parser;
-    for (const Json& setting : parser.Parse(YamlDocumentAsJson(text)).Members()) {
-      if (setting.key() != "clusters") ApplySetting(std::filesystem::path(path).parent_path(), setting, serve);
-    }
-  } catch (const std::runtime_error& error) {
-    throw Error(ErrorCode::kBadInput, "{}: {}", Printable(path), Printable(error.what()));
-  }
 }
 
 }  // namespace reckon

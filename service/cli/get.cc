@@ -11,23 +11,29 @@ Time AgesCountFrom(const std::string& at, const Json& reply) {
   return std::holds_alternative<Time>(point) ? std::get<Time>(point) : reply["time"].Timestamp();
 }
 
+// Asks with the filters that a point and a period share, and with `parameters`.
+std::string AskFiltered(ReckonApi& api, const std::string& path, const GetOptions& options, Parameters parameters) {
+  // As kubectl does, ignore -n for what has no namespace.
+  const bool namespaced = options.view != "nodes" && options.view != "queues" && options.view != "cluster" &&
+                          options.view != "reservations";
+  parameters.insert(parameters.end(), {{"name", options.name},
+                                       {"namespace", namespaced ? options.scope : ""},
+                                       {"labelSelector", options.selector},
+                                       {"kind", options.kind},
+                                       {"node", options.node},
+                                       {"job", options.job},
+                                       {"queue", options.queue},
+                                       {"phase", options.phase},
+                                       {"type", options.type},
+                                       {"minAge", options.min_age}});
+  return api.Call({.path = path, .parameters = std::move(parameters)});
+}
+
 void PrintPeriod(ReckonApi& api, const GetOptions& options) {
   if (options.view != "jobs" && options.view != "findings")
     throw Error(ErrorCode::kBadInput, "--from and --to go with jobs and findings; for the rest, see `reckon diff`");
-  const std::string text = api.Call({.path = "/v1/timeline",
-                                     .parameters = {{"from", Zoned(options.from)},
-                                                    {"to", Zoned(options.to)},
-                                                    {"samples", "2"},
-                                                    {"name", options.name},
-                                                    {"namespace", options.scope},
-                                                    {"labelSelector", options.selector},
-                                                    {"kind", options.kind},
-                                                    {"job", options.job},
-                                                    {"queue", options.queue},
-                                                    {"phase", options.phase},
-                                                    {"node", options.node},
-                                                    {"type", options.type},
-                                                    {"minAge", options.min_age}}});
+  const std::string text = AskFiltered(api, "/v1/timeline", options,
+                                       {{"from", Zoned(options.from)}, {"to", Zoned(options.to)}, {"samples", "2"}});
   if (PrintAs(options.output, text)) return;
   JsonParser parser;
   const Json reply = parser.Parse(text);
@@ -42,22 +48,7 @@ void PrintPeriod(ReckonApi& api, const GetOptions& options) {
 void RunGet(ReckonApi& api, const GetOptions& options) {
   if (!options.from.empty() || !options.to.empty()) return PrintPeriod(api, options);
   const std::string at = Zoned(options.at);
-  // As kubectl does, ignore -n for what has no namespace.
-  const bool namespaced = options.view != "nodes" && options.view != "queues" && options.view != "cluster" &&
-                          options.view != "reservations";
-  const std::string text = api.Call({.path = "/v1/" + options.view,
-                                     .parameters = {{"at", at},
-                                                    {"name", options.name},
-                                                    {"namespace", namespaced ? options.scope : ""},
-                                                    {"labelSelector", options.selector},
-                                                    {"kind", options.kind},
-                                                    {"node", options.node},
-                                                    {"job", options.job},
-                                                    {"queue", options.queue},
-                                                    {"phase", options.phase},
-                                                    {"type", options.type},
-                                                    {"holder", options.holder},
-                                                    {"minAge", options.min_age}}});
+  const std::string text = AskFiltered(api, "/v1/" + options.view, options, {{"at", at}, {"holder", options.holder}});
   if (PrintAs(options.output, text)) return;
 
   JsonParser parser;

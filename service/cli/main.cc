@@ -8,6 +8,7 @@
 #include "model/selector.h"
 #include "model/text.h"
 #include "service/cli/flags.h"
+#include "service/cli/logging.h"
 
 namespace reckon {
 namespace {
@@ -270,7 +271,7 @@ int main(int argc, char** argv) {
   try {
     return reckon::CommandLine(argv[0]).Run(argc, argv);
   } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "reckon: %s\n", error.what()));
+    reckon::ReportFailure(error.what());
     return reckon::kFailed;
   }
 }

@@ -35,7 +35,7 @@ void RemoteSink::Add(Event event) {
 
 void RemoteSink::Post(const std::vector<Message>& messages) {
   body_.clear();
-  for (const Message& message : messages) AppendEventLine(message, 0, body_);
+  for (const Message& message : messages) AppendEventLine(message, std::nullopt, body_);
   JsonParser parser;
   const Json reply = parser.Parse(api_.Call({.method = "POST", .path = "/v1/events", .body = body_}));
   const auto count = [&](std::string_view key) { return static_cast<std::uint64_t>(reply[key].Int().value_or(0)); };

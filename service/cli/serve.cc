@@ -5,6 +5,7 @@
 
 #include "service/cli/commands.h"
 #include "service/http/api.h"
+#include "service/http/reloaded.h"
 #include "service/http/server.h"
 #include "service/kafka/topic_source.h"
 #include "service/upkeep.h"
@@ -20,24 +21,48 @@ void RaiseOpenFileLimit() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+void OpenAll(Clusters& clusters) {
+  for (const std::string& name : clusters.Names()) {
+    try {
+      spdlog::info("cluster {} is at seq {}", name, clusters.Get(name).Live()->seq);
+    } catch (const Error& error) {
+      if (clusters.Names().size() == 1) throw;
+      throw Error(error.code(), "cluster {}: {}. Meanwhile --only-cluster serves the others.", name, error.what());
+    }
+  }
+}
+
+void LogSafeguards(const ServeOptions& options, const Redaction& redaction) {
+  const auto state = [](bool on) { return on ? "on" : "off"; };
+  spdlog::info("tokens {}, TLS {}, redaction {}, retention {}", state(!options.token_file.empty()),
+               state(!options.http.tls.certificate.empty()), state(!redaction.empty()),
+               state(options.retention.age || options.retention.bytes));
+}
+
 }  // namespace
 
 void RunServe(Target target, const ServeOptions& options) {
   const StopSignal stop;
+  // People send it to have tokens or certificates read again, which happens without it.
+  static_cast<void>(std::signal(SIGHUP, SIG_IGN));
   RaiseOpenFileLimit();
   std::vector<WatchPlan> plans = PlanWatches(options.watch, target.cluster);
   KafkaSettings kafka{options.kafka_brokers};
   if (!options.kafka_config_file.empty()) kafka.properties = LoadKafkaProperties(options.kafka_config_file);
   if (!kafka.brokers.empty()) target.store.kafka = kafka;
   target.store.replays = std::make_shared<ReplayLimit>(options.replays_max);
-  const Access access(options.token_file, options.allowed_hosts);
+  const Reloaded<Access> access({options.token_file},
+                                [&] { return Access(options.token_file, options.allowed_hosts); });
+  if (access.Get()->RefusesAll())
+    throw Error(ErrorCode::kBadInput, "{} has no token; add a line such as `TOKEN read`",
+                Printable(options.token_file));
   target.only_clusters = {options.only_clusters.begin(), options.only_clusters.end()};
   Session session(target, StoreDirectory::IfMissing::kCreate);
   Clusters& clusters = *session.clusters();
-  for (const std::string& name : clusters.Names())
-    spdlog::info("cluster {} is at seq {}", name, clusters.Get(name).Live()->seq);
-  HttpServer server(options.listen, options.ForServer());
-  if (!options.token_file.empty() && options.http.tls.certificate.empty() && !IsLoopback(server.url()))
+  OpenAll(clusters);
+  LogSafeguards(options, target.store.redaction);
+  auto server = std::make_unique<HttpServer>(options.listen, options.ForServer());
+  if (!options.token_file.empty() && options.http.tls.certificate.empty() && !IsLoopback(server->url()))
     spdlog::warn("tokens will cross the network in the clear; add --tls-cert and --tls-key");
   if (!options.source_brokers.empty()) kafka.brokers = options.source_brokers;
   std::list<TopicSource> topics;
@@ -50,11 +75,13 @@ void RunServe(Target target, const ServeOptions& options) {
     watchers.emplace_back(cluster, std::move(plan));
   }
   const Upkeep upkeep(clusters, options.retention);
-  server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, &access, request, reply); });
-  spdlog::info("serving on {}", server.url());
+  server->Start([&](const Request& request, Reply& reply) { Dispatch(clusters, access.Get().get(), request, reply); });
+  spdlog::info("serving on {}", server->url());
   stop.Wait();
   spdlog::info("stopping");
   for (ClusterWatcher& watcher : watchers) watcher.BeginToStop();
+  // Before the upkeep, which may be in the middle of a trim.
+  server.reset();
 }
 
 }  // namespace reckon

@@ -54,14 +54,15 @@ void RunVerify(ReckonApi& api) {
   if (!result["ok"].Bool())
     throw Error(ErrorCode::kDamaged, "the log did not pass; each line of the output has a remedy");
   Print(fmt::format(
-      "ok: {} and {} agree with a fresh fold, digest {}\n", Counted(result["seq"].Int().value_or(0), "record"),
+      "ok: {} and {} agree with a fresh fold, digest {}\n", Counted(result["records"].Int().value_or(0), "record"),
       Counted(result["checkpoints"].Int().value_or(0), "checkpoint"), Printable(result["digest"].String())));
 }
 
 void RunRebuild(ReckonApi& api) {
   JsonParser parser;
   const Json status = parser.Parse(api.Call({.method = "POST", .path = "/v1/rebuild"}));
-  Print(fmt::format("rebuilt from {}, digest {}\n", Counted(status["seq"].Int().value_or(0), "record"),
+  const std::int64_t trimmed = std::max<std::int64_t>(status["firstSeq"].Int().value_or(0) - 1, 0);
+  Print(fmt::format("rebuilt from {}, digest {}\n", Counted(status["seq"].Int().value_or(0) - trimmed, "record"),
                     Printable(status["digest"].String())));
 }
 

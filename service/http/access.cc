@@ -29,30 +29,30 @@ bool IsAddress(std::string_view host) {
 
 std::string_view ScopeName(Scope scope) { return kScopeNames.at(static_cast<std::size_t>(scope)); }
 
-Access::Access(const std::string& token_file, const std::vector<std::string>& hosts) {
+Access::Access(const std::string& token_file, const std::vector<std::string>& hosts) : open_(token_file.empty()) {
   for (const std::string& host : hosts) hosts_.insert(Lowered(host));
-  if (token_file.empty()) return;
+  if (open_) return;
   const std::string text = ReadFile(token_file);
   for (const auto& [number, line] : SettingLines(text)) {
     const std::string where = fmt::format("{}, line {}", Printable(token_file), number);
     const std::size_t space = std::min(line.find_first_of(" \t"), line.size());
     const std::string_view who = line.substr(0, space);
-    const bool certificate = who.starts_with(kCertificatePrefix) && who.size() > kCertificatePrefix.size();
+    const bool certificate = Lowered(who).starts_with(kCertificatePrefix) && who.size() > kCertificatePrefix.size();
     const auto plain = [](char byte) { return byte > ' ' && byte < 0x7f; };
     if (!certificate && (who.size() < kTokenLengthMin || !std::ranges::all_of(who, plain)))
       throw Error(ErrorCode::kBadInput,
                   "{}: a token needs at least {} characters of ASCII; make one with `openssl rand -hex 16`", where,
                   kTokenLengthMin);
-    std::set<Scope>& scopes = grants_[certificate ? std::string(who) : Hashed(who)];
-    const std::vector<std::string_view> names = Split(line.substr(space), ',');
+    std::set<Scope>& scopes =
+        grants_[certificate ? std::string(kCertificatePrefix).append(who.substr(kCertificatePrefix.size()))
+                            : Hashed(who)];
+    const std::vector<std::string_view> names = Split(line.substr(space, line.find('#', space) - space), ',');
     for (const std::string_view name : names)
       scopes.insert(static_cast<Scope>(std::ranges::find(kScopeNames, Trimmed(name)) - kScopeNames.begin()));
     if (names.empty() || *scopes.begin() < Scope::kRead || *scopes.rbegin() > Scope::kIngest)
       throw Error(ErrorCode::kBadInput, "{}: write a token or cn=NAME, a space, and some of read,reserve,ingest",
                   where);
   }
-  if (grants_.empty())
-    throw Error(ErrorCode::kBadInput, "{} has no token; add a line such as `TOKEN read`", Printable(token_file));
 }
 
 void Access::RefuseOtherOrigins(const Request& request) const {
@@ -67,7 +67,7 @@ void Access::RefuseOtherOrigins(const Request& request) const {
                 "a web page of another origin may not use this server; open its own console, or use a program");
   // Such a page can also point its own name at this address. It still has no token then.
   const std::string name = host.substr(0, host.find(':'));
-  if (grants_.empty() && !IsAddress(name) && !hosts_.contains(name))
+  if (open_ && !IsAddress(name) && !hosts_.contains(name))
     throw Error(ErrorCode::kForbidden,
                 "this server has no tokens, so it does not answer to the name {}; use its address, or start it with "
                 "--allow-host",
@@ -77,12 +77,17 @@ void Access::RefuseOtherOrigins(const Request& request) const {
 void Access::Check(Scope needed, const Request& request) const {
   if (needed == Scope::kOpen) return;
   RefuseOtherOrigins(request);
-  if (grants_.empty()) return;
+  if (open_) return;
   constexpr std::string_view kBearer = "bearer ";
   const std::string_view header = request.header("Authorization");
   const bool bearer = Lowered(header.substr(0, kBearer.size())) == kBearer;
   const auto grant = grants_.find(bearer ? Hashed(Trimmed(header.substr(kBearer.size())))
                                          : std::string(kCertificatePrefix) + request.client_name);
+  if (grant == grants_.end() && !bearer && !request.client_name.empty()) {
+    throw Error(ErrorCode::kUnauthorized,
+                "this server does not know the certificate {}; add it to the token file as cn=NAME",
+                Quoted(request.client_name));
+  }
   if (grant == grants_.end()) {
     throw Error(
         ErrorCode::kUnauthorized, "{}; send one as `Authorization: Bearer`, or set RECKON_TOKEN",

@@ -99,6 +99,7 @@ void Dispatch(Clusters& clusters, const Access* access, const Request& request, 
     CheckParameters(route, request);
     route.handle(call);
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kDamaged) CountDamage();
     CountRequest(route.path, HttpStatus(error.code()), std::chrono::steady_clock::now() - began);
     throw;
   }

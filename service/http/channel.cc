@@ -20,27 +20,31 @@ constexpr std::chrono::seconds kLingerMax{10};
 
 void CheckLoaded(int result, std::string_view what, const std::string& path) {
   if (result == 1) return;
-  const char* reason = ERR_reason_error_string(ERR_peek_last_error());
-  throw Error(ErrorCode::kBadInput, "cannot use {} as {} ({}); give a readable PEM file", Printable(path), what,
-              reason == nullptr ? "unreadable" : reason);
+  const unsigned long first = ERR_peek_error();
+  const char* reason = ERR_reason_error_string(first);
+  throw Error(ErrorCode::kBadInput, "cannot use {} ({}); give a PEM file with {}", Printable(path),
+              reason == nullptr ? std::generic_category().message(ERR_GET_REASON(first)) : reason, what);
 }
 
 }  // namespace
 
 TlsContext::TlsContext(const TlsFiles& files) : context_(SSL_CTX_new(TLS_server_method()), SSL_CTX_free) {
+  ERR_clear_error();
   SSL_CTX* context = context_.get();
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF | SSL_OP_NO_TICKET);
   SSL_CTX_set_num_tickets(context, 0);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
   SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE);
+  // Or it would wait for a passphrase from the terminal.
+  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return 0; });
   CheckLoaded(SSL_CTX_use_certificate_chain_file(context, files.certificate.c_str()), "a certificate",
               files.certificate);
-  CheckLoaded(SSL_CTX_use_PrivateKey_file(context, files.key.c_str(), SSL_FILETYPE_PEM), "that certificate's key",
-              files.key);
-  CheckLoaded(SSL_CTX_check_private_key(context), "that certificate's key", files.key);
+  CheckLoaded(SSL_CTX_use_PrivateKey_file(context, files.key.c_str(), SSL_FILETYPE_PEM),
+              "the certificate's key, with no passphrase", files.key);
+  CheckLoaded(SSL_CTX_check_private_key(context), "the certificate's key, with no passphrase", files.key);
   if (files.client_authority.empty()) return;
-  CheckLoaded(SSL_CTX_load_verify_file(context, files.client_authority.c_str()), "an authority",
+  CheckLoaded(SSL_CTX_load_verify_file(context, files.client_authority.c_str()), "an authority's certificate",
               files.client_authority);
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
 }
@@ -59,6 +63,8 @@ bool Channel::Await(short events, Patience patience) const {
 
 template <typename Attempt>
 std::size_t Channel::Persist(short events, Patience patience, std::error_code& error, const Attempt& attempt) {
+  // TLS takes in part of a record without giving any of it, and that must not start the wait again.
+  const auto deadline = std::chrono::steady_clock::now() + patience;
   while (true) {
     if (tls_) ERR_clear_error();
     const auto size = attempt();
@@ -70,6 +76,8 @@ std::size_t Channel::Persist(short events, Patience patience, std::error_code& e
       errno = wish == SSL_ERROR_WANT_READ || wish == SSL_ERROR_WANT_WRITE ? EAGAIN : EPROTO;
     }
     const int cause = errno;
+    if (patience != kForever)
+      patience = std::max(Patience(0), std::chrono::ceil<Patience>(deadline - std::chrono::steady_clock::now()));
     if ((cause == EAGAIN || cause == EINTR) && Await(events, patience)) continue;
     error = {cause == EAGAIN ? ETIMEDOUT : cause, std::generic_category()};
     return 0;

@@ -2,14 +2,13 @@
 #include <limits>
 
 #include "ingest/event_reader.h"
+#include "model/text.h"
 #include "service/http/api.h"
 
 namespace reckon {
 namespace {
 
 constexpr std::size_t kWarningsMax = 20;
-// A cursor pins the memory of the moment that it was made in, so a slow reader gets a new one now and then.
-constexpr Seq kRecordsPerScan = 4096;
 
 void PostEvents(const Call& call) {
   const Request& request = call.request;
@@ -39,19 +38,36 @@ void PostEvents(const Call& call) {
   }
 }
 
-// What stands in for the records that a trim has dropped.
+// It removes nothing from a new log, and has that take later events to be of `epoch`.
+Message EmptyReset(std::string_view kind, const KindRows& rows, Epoch epoch, Time time) {
+  const ListEnd end{.api_version = rows.api_version, .kind = std::string(KindName(kind))};
+  return EventMaker(nullptr).FromListEnd({.type = MessageType::Reset, .time = time, .epoch = epoch}, end).message;
+}
+
+// What stands in for the records that a trim has dropped. Only the last line has the seq `base`, and the others 0, so a
+// reader that resumes from the last seq that it saw misses none.
 void SendLiveObjects(const Call& call, Seq base, BodyReader& bodies) {
   Cluster& cluster = call.cluster();
   const ViewsPtr views = cluster.At(base);
-  if (const std::string table = cluster.log().job_kinds(); !table.empty())
-    AppendEventLine({.type = MessageType::JobKinds, .time = views->time, .body = table}, base, call.reply.body);
-  std::map<Seq, Epoch> live;
-  for (const auto& [kind, rows] : views->kinds)
-    rows.objects.ForEach([&](const Object& object) { live[object.seq] = object.rank.version.epoch; });
-  for (const auto& [seq, epoch] : live) {
-    AppendEventLine({.time = views->time, .epoch = epoch, .body = bodies.Read(seq)}, base, call.reply.body);
+  std::optional<Message> held;
+  const auto send = [&](Message message) {
+    if (held) AppendEventLine(*held, 0, call.reply.body);
+    held = std::move(message);
     call.reply.FlushIfLong();
+  };
+  if (const std::string table = cluster.log().job_kinds(); !table.empty())
+    send({.type = MessageType::JobKinds, .time = views->time, .body = table});
+  std::map<Seq, Epoch> live;
+  for (const auto& [kind, rows] : views->kinds) {
+    Epoch begun = std::min(cluster.EpochOf(kind), rows.highest.epoch);
+    rows.objects.ForEach([&](const Object& object) {
+      live[object.seq] = object.rank.version.epoch;
+      begun = std::min(begun, object.rank.version.epoch);
+    });
+    if (begun > 0) send(EmptyReset(kind, rows, begun, views->time));
   }
+  for (const auto& [seq, epoch] : live) send({.time = views->time, .epoch = epoch, .body = bodies.Read(seq)});
+  if (held) AppendEventLine(*held, base, call.reply.body);
 }
 
 void GetEvents(const Call& call) {
@@ -75,16 +91,17 @@ void GetEvents(const Call& call) {
       call.reply.Flush();
       if (Now() > last_time || call.reply.Abandoned()) return;
     }
-    const Seq available = std::min({cluster.Await(sent + 1, kAbandonCheck)->seq, last, sent + kRecordsPerScan});
+    const Seq available = std::min(cluster.Await(sent + 1, kAbandonCheck)->seq, last);
     cluster.log().Scan(sent, available, [&](const Record& record) {
       if (record.time > last_time) {
         last = sent;
         return false;
       }
       AppendEventLine(MessageOf(record, bodies), sent = record.seq, call.reply.body);
-      call.reply.FlushIfLong();
-      return true;
+      return !call.reply.IsLong();
     });
+    // Not during the scan, which holds on to old files and keeps a log that has failed from opening again.
+    call.reply.FlushIfLong();
   }
 }
 

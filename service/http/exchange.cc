@@ -65,8 +65,10 @@ Json Request::ParseBody(JsonParser& parser) const {
 }
 
 void Reply::FlushIfLong() {
-  if (body.size() >= kFlushBytes) Flush();
+  if (IsLong()) Flush();
 }
+
+bool Reply::IsLong() const { return body.size() >= kFlushBytes; }
 
 JsonWriter Reply::BeginError(const Error& error) {
   status = HttpStatus(error.code());

@@ -46,6 +46,7 @@ class Reply {
   virtual bool Abandoned() = 0;
   // Keeps a long reply from gathering in memory.
   void FlushIfLong();
+  bool IsLong() const;
 
   // Replaces the reply with `error`, and leaves the JSON object open for more members.
   JsonWriter BeginError(const Error& error);

@@ -16,6 +16,7 @@ struct Requests {
   std::mutex mutex;
   std::map<std::string_view, prometheus::Histogram> seconds;
   std::map<std::pair<std::string_view, int>, double> counts;
+  std::atomic<std::uint64_t> damaged = 0;
 };
 
 Requests& AllRequests() {
@@ -66,6 +67,8 @@ void AddLog(const std::string& name, Cluster& cluster, const Views& views, Scrap
              stats.late.load());
   scrape.AddHistogram("reckon_append_seconds", "How long a batch took to be synced, folded and published.", labels,
                       stats.seconds);
+  scrape.Add("reckon_upkeep_failures_total", "Trims, and releases of expired reservations, that failed.", labels,
+             stats.failed_upkeep.load());
   const Log& log = cluster.log();
   scrape.Add("reckon_log_seq", "The seq of the last record.", labels, views.seq);
   scrape.Add("reckon_log_earliest_seq", "The earliest point that is retained.", labels, log.base());
@@ -109,6 +112,8 @@ void CountRequest(std::string_view route, int status, Duration took) {
   requests.seconds.try_emplace(route, LatencyBuckets()).first->second.Observe(Seconds(took));
 }
 
+void CountDamage() { ++AllRequests().damaged; }
+
 std::string MetricsOf(Clusters& clusters) {
   Scrape scrape;
   for (const std::string& name : clusters.Names()) {
@@ -121,6 +126,7 @@ std::string MetricsOf(Clusters& clusters) {
   scrape.Add("process_resident_memory_bytes", "Resident memory.", {},
              ParseNumber<std::int64_t>(Split(pages, ' ').at(1)).value_or(0) * ::sysconf(_SC_PAGESIZE));
   Requests& requests = AllRequests();
+  scrape.Add("reckon_damage_total", "Requests that found a log damaged.", {}, requests.damaged.load());
   const std::lock_guard lock(requests.mutex);
   for (const auto& [key, count] : requests.counts)
     scrape.Add("reckon_http_requests_total", "Requests that have ended.",

@@ -1,4 +1,6 @@
 // Status, health and upkeep.
+#include <spdlog/spdlog.h>
+
 #include "model/text.h"
 #include "model/yaml.h"
 #include "service/backup.h"
@@ -49,35 +51,47 @@ void PostRebuild(const Call& call) {
 }
 
 void GetVerify(const Call& call) {
-  const Verification result = Verify(call.cluster());
+  const Verification result = Verify(call.cluster(), [&] { return call.reply.Abandoned(); });
+  if (!result.problems.empty()) {
+    CountDamage();
+    spdlog::error("the log of {} did not pass: {}", call.cluster_name(), result.problems.front());
+  }
   JsonWriter json(call.reply.body);
   json.BeginObject()
       .Member("ok", result.problems.empty())
       .Member("seq", result.seq)
       .MemberOrNull("digest", result.digest);
-  json.Member("checkpoints", result.checkpoints).MemberArray("problems", result.problems).EndObject();
+  json.Member("records", result.records)
+      .Member("checkpoints", result.checkpoints)
+      .MemberArray("problems", result.problems)
+      .EndObject();
 }
 
 void GetHealth(const Call& call) { JsonWriter(call.reply.body).BeginObject().Member("ok", true).EndObject(); }
 
-// A cluster that cannot be reached must not take the others out of service.
+// A cluster that cannot be reached must not take the others out of service. Anyone may ask, so it names none.
 void GetReadiness(const Call& call) {
   if (!call.clusters.complete())
     throw Error(ErrorCode::kUnavailable, "Kafka has not answered yet; see `reckon status`");
-  const bool one = !call.request.Text("cluster").empty();
-  std::vector<std::string> waiting;
+  std::vector<std::string> names = call.clusters.Names();
+  if (const std::string wanted = call.request.Text("cluster"); !wanted.empty()) {
+    if (std::ranges::count(names, wanted) == 0)
+      throw Error(ErrorCode::kNotFound, "there is no cluster {}; see `reckon status`", Quoted(wanted));
+    names = {wanted};
+  }
+  std::size_t waiting = 0;
   bool any_listed = false;
   bool any_under_way = false;
-  for (const std::string& name : one ? std::vector{call.cluster_name()} : call.clusters.Names()) {
+  for (const std::string& name : names) {
     Cluster& cluster = call.clusters.Get(name);
     const Readiness readiness = cluster.sources().Ready();
     any_listed |= readiness == Readiness::kListed && cluster.Live()->seq > 0;
     any_under_way |= readiness == Readiness::kUnderWay;
-    if (readiness == Readiness::kUnderWay || readiness == Readiness::kFailing) waiting.push_back(name);
+    if (readiness == Readiness::kUnderWay || readiness == Readiness::kFailing) ++waiting;
   }
-  if (waiting.empty() || (any_listed && !any_under_way)) return GetHealth(call);
+  if (waiting == 0 || (any_listed && !any_under_way)) return GetHealth(call);
   throw Error(ErrorCode::kUnavailable, "the sources of {} have not caught up; see `reckon status`",
-              Joined(waiting, ", "));
+              Counted(waiting, "cluster"));
 }
 
 // What `reckon verify --kubeconfig` compares a fresh list with.

@@ -98,6 +98,8 @@ class Replica::Connection {
         if (!received) break;
         bytes += received->bytes.size() + sizeof(Entry);
         Take(*received, batch);
+        // A new table takes effect before a TRIM that follows it, as on a replica that gets them one by one.
+        if (!batch.empty() && batch.back().event && batch.back().event->message.type == MessageType::JobKinds) break;
       }
       replica_.outbox_.ReleasePositions(batch);
     } catch (...) {

@@ -1,6 +1,8 @@
 """Tokens, TLS, limits, draining, logs and the config file, over real connections."""
 
 import json
+import select
+import signal
 import socket
 import ssl
 import subprocess
@@ -51,6 +53,32 @@ def test_each_route_needs_its_scope(secured):
                     assert status == (403 if scope else 401), (path, scope)
 
 
+def test_readiness_names_no_cluster(secured):
+    status, reply = secured.call("GET", "/readyz?cluster=other")
+    assert status == 404 and "default" not in reply["error"]["message"]
+
+
+def test_tls_files_that_cannot_be_used_are_named(tmp_path):
+    for name in ("one", "other"):
+        make_certificate(tmp_path, name)
+    lock = "openssl pkey -in one.key -aes256 -passout pass:word -out locked.key"
+    subprocess.run(lock.split(), cwd=tmp_path, check=True)
+    for key, cause in (("missing.key", "No such file"), ("other.key", "mismatch"), ("locked.key", "no passphrase")):
+        flags = ("--listen", "127.0.0.1:0", "--tls-cert", tmp_path / "one.crt", "--tls-key", tmp_path / key)
+        refusal = reckon("serve", "--data", tmp_path / "store", "--log-format", "json", *flags, status=1).stderr
+        message = json.loads(refusal.splitlines()[-1])["message"]
+        assert key in message and cause in message
+
+
+def test_a_handshake_that_trickles_is_cut_off(serve, tmp_path):
+    make_certificate(tmp_path, "tls")
+    server = serve("--read-timeout", "1s", "--tls-cert", tmp_path / "tls.crt", "--tls-key", tmp_path / "tls.key")
+    with socket.create_connection(("127.0.0.1", server.port)) as client:
+        # The start of a record of 16,000 bytes.
+        client.sendall(bytes.fromhex("1603013e80"))
+        eventually(lambda: client.send(b"1") and bool(select.select([client], [], [], 0.2)[0]))
+
+
 def test_commands_and_kubectl_get_in_by_token_or_certificate(secured, tmp_path, kubernetes):
     trust = ("--server-ca", tmp_path / "server.crt")
 
@@ -59,7 +87,7 @@ def test_commands_and_kubectl_get_in_by_token_or_certificate(secured, tmp_path, 
 
     secured.cli("ingest", "-", *trust, stdin=node("n1"), env={"RECKON_TOKEN": TOKENS["ingest"]})
     assert "RECKON_TOKEN" in secured.cli("get", "nodes", *trust, status=1).stderr
-    assert "certificate" in secured.cli("get", "nodes", status=1).stderr
+    assert "--server-ca" in secured.cli("get", "nodes", status=1).stderr
     assert "n1" in secured.cli("get", "nodes", *shown("scheduler")).stdout
     assert "scope ingest" in secured.cli("rebuild", *shown("scheduler"), status=1).stderr
     assert not secured.cli("get", "nodes", *shown("stranger"), status=1).stdout
@@ -67,6 +95,31 @@ def test_commands_and_kubectl_get_in_by_token_or_certificate(secured, tmp_path, 
         (tmp_path / "kubeconfig").write_text(secured.cli("kubeconfig", *flags, env=env).stdout)
         command = [find_binary("kubectl"), "--kubeconfig", tmp_path / "kubeconfig", "--cache-dir", tmp_path / "cache"]
         assert subprocess.check_output([*command, "get", "nodes", "-o", "name"], text=True) == "node/n1\n"
+
+
+def test_tokens_and_certificates_are_renewed_without_a_restart(secured, tmp_path):
+    def status(token):
+        return secured.call("GET", "/v1/nodes", headers={"Authorization": f"Bearer {token}"})[0]
+
+    tokens, renewed = tmp_path / "tokens", "renewed" * 3
+    tokens.write_text(f"{renewed} read")
+    secured.process.send_signal(signal.SIGHUP)
+    eventually(lambda: status(renewed) == 200)
+    assert status(TOKENS["read"]) == 401
+
+    tokens.write_text("short read")
+    (tmp_path / "server.key").write_text("")
+    eventually(lambda: secured.log.read_text().count("stays in force") == 2)
+    assert status(renewed) == 200
+
+    make_certificate(tmp_path, "server")
+    secured.tls = ssl.create_default_context(cafile=tmp_path / "server.crt")
+    eventually(lambda: status(renewed) == 200)
+
+    tokens.write_text("# Nobody.")
+    eventually(lambda: status(renewed) == 401)
+    assert secured.call("GET", "/v1/nodes")[0] == 401
+    assert "has no token" in reckon("serve", "--data", tmp_path / "unused", "--token-file", tokens, status=1).stderr
 
 
 def reply_to(connection, text):
@@ -109,9 +162,11 @@ def test_a_config_file_covers_the_flags(serve, tmp_path):
     config = tmp_path / "reckon.yaml"
     (tmp_path / "tokens").write_text(TOKENS["read"] + " read")
     config.write_text(
-        "\ufefflisten: 127.0.0.1:1\r\ntokenFile: tokens\r\nlogFormat: json\r\nredact: true\r\nonlyCluster: [a, b]"
+        "\ufeff---\r\nlisten: 127.0.0.1:1\r\ntokenFile: tokens\r\n"
+        "logFormat: json\r\nredact: true\r\nonlyCluster: [a, b]\r\n---"
     )
     server = serve("--config", config)
+    assert "tokens on, TLS off, redaction on, retention off" in server.log.read_text()
     assert server.call("GET", "/v1/clusters")[0] == 401
     assert server.call("GET", "/v1/clusters", headers={"Authorization": f"Bearer {TOKENS['read']}"})[1]["items"] == [
         "a",
@@ -122,6 +177,16 @@ def test_a_config_file_covers_the_flags(serve, tmp_path):
         "level": "info",
         "message": f"serving on {server.url}",
     }
-    for text, cause in (("retian: 3d", '"retian" is not a known key'), ("retain: soon", "--retain: give a duration")):
+    for text, cause in (
+        ("retian: 3d", '"retian" is not a known key'),
+        ("retain: soon", "--retain: give a duration"),
+        ("retain: 3d\n---\nredact: true", "line 3: this is in a second YAML document"),
+        ("tokenFile:", '"tokenFile" has no value'),
+        ("redact: false\nredact: true", '"redact" is given twice'),
+        ("redact: maybe", "give true or false"),
+        ("redactAnnotation: '*/key'", "would match nothing"),
+        ("- redact", "not a map of settings"),
+    ):
         config.write_text(text)
         assert cause in reckon("serve", "--data", tmp_path / "unused", "--config", config, status=1).stderr
+    assert "is empty" in reckon("serve", "--data", tmp_path / "unused", "--token-file", "", status=2).stderr

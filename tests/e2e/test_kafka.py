@@ -363,8 +363,8 @@ def test_a_trim_reaches_every_replica_and_the_topic_and_a_backup_continues_from_
     trimmer, other = replica("--retain", "3s", "--trim-kafka"), replica()
     for number in range(20):
         trimmer.post(node(f"old{number}"))
-    time.sleep(0.1)
     seq = trimmer.post(node("newer"))["seq"]
+    trimmer.post(node("newer", 2))
     for server in (trimmer, other):
         eventually(lambda server=server: server.get("/v1/status")["firstSeq"] > seq)
     eventually(lambda: broker.first_offset(f"reckon.{name}") > 20)
@@ -381,6 +381,28 @@ def test_a_trim_reaches_every_replica_and_the_topic_and_a_backup_continues_from_
     mine, theirs = (server.get(f"/v1/status?minSeq={seq}") for server in (newcomer, other))
     assert [mine[key] for key in ("logId", "seq", "digest")] == [theirs[key] for key in ("logId", "seq", "digest")]
     assert len(newcomer.names("/v1/nodes")) == 22
+
+
+def test_a_replica_that_reads_a_table_and_a_trim_at_once_agrees_with_the_rest(replica, tmp_path):
+    first = replica()
+    owner = {"apiVersion": "example.com/v1", "kind": "Run", "name": "r", "uid": "r", "controller": True}
+    pod = json.loads(node("p", ownerReferences=[owner]))["object"] | {"kind": "Pod", "status": {"phase": "Succeeded"}}
+    run = json.loads(node("r"))["object"] | {"apiVersion": "example.com/v1", "kind": "Run"}
+    events = [(1, "ADDED", run), (1, "DELETED", pod), (2, "ADDED", json.loads(node("n1"))["object"])]
+    first.post(
+        "".join(json.dumps({"time": f"2025-01-0{day}T00:00:00Z", "type": t, "object": o}) for day, t, o in events)
+    )
+    (tmp_path / "kinds.yaml").write_text("kinds: [{apiGroup: example.com, kind: Run}]")
+    first.stop()
+    first.flags += ("--job-kinds", tmp_path / "kinds.yaml")
+    first.start()
+    eventually(lambda: first.names("/v1/jobs") == ["r"])
+    first.post(node("today"))
+    trimmer = replica("--retain", "1h")
+    eventually(lambda: first.get("/v1/status")["firstSeq"] > 3)
+    late = replica()
+    await_agreement(first, trimmer, late)
+    assert late.get("/v1/jobs")["items"][0]["tasks"]["succeeded"] == 1
 
 
 def test_what_is_redacted_never_reaches_the_topic(replica):

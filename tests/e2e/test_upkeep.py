@@ -24,7 +24,7 @@ def test_a_server_trims_by_age_while_it_is_read_and_written(serve):
     server.kill()
     server.start()
     assert server.get(f"/v1/status?at={seq}")["digest"] == digest
-    server.cli("verify")
+    assert server.cli("verify").stdout.startswith("ok: 2 records")
 
 
 def test_a_backup_of_a_busy_server_restores_to_a_prefix_of_it(server, serve, tmp_path):
@@ -73,6 +73,19 @@ def test_a_full_disk_gives_507_until_there_is_room(tmp_path, room):
         assert server.post(node("during"))["seq"] == 2
     finally:
         server.kill()
+
+
+def test_damage_is_counted_and_logged(server):
+    server.post(b"".join(recording("small")))
+    server.stop()
+    with max(server.data.rglob("*.sst"), key=lambda path: path.stat().st_size).open("r+b") as bodies:
+        bodies.seek(100)
+        bodies.write(b"damage")
+    server.start()
+    assert b"reckon_damage_total 0\n" in server.raw("/metrics")
+    server.cli("verify", status=1)
+    assert server.call("GET", "/v1/backup")[0] == 500
+    assert b"reckon_damage_total 2\n" in server.raw("/metrics") and "did not pass" in server.log.read_text()
 
 
 def test_promtool_accepts_the_metrics_and_the_alerts_fire_on_them(server, tmp_path):

@@ -1,24 +1,18 @@
 // Random work on a disk that fails. RECKON_SEEDS says how many seeds to run, and RECKON_FIRST_SEED where to start.
 #include <spdlog/spdlog.h>
 
-#include <fstream>
 #include <random>
 
-#include "model/text.h"
 #include "replay/checkpoint.h"
 #include "service/retention.h"
 #include "service/verify.h"
 #include "tests/faults/faulty_disk.h"
+#include "tests/faults/setting.h"
 #include "tests/unit/check.h"
 #include "tests/unit/world.h"
 
 namespace reckon::testing {
 namespace {
-
-unsigned Setting(const char* name, unsigned otherwise) {
-  const char* text = std::getenv(name);
-  return text == nullptr ? otherwise : ParseNumber<unsigned>(text).value();
-}
 
 // Beside the store, one on a sound disk gets every acknowledged event. It logs each TRIM, but drops nothing.
 class Trial {
@@ -157,80 +151,6 @@ TEST(Faults, NothingAcknowledgedIsLostAndTheViewsEqualAFreshFold) {
   spdlog::set_level(level);
   EXPECT_GT(struck["append"], 0);
   for (const auto& [step, count] : struck) fmt::print("faults during {}: {}\n", step, count);
-}
-
-void Flip(const std::filesystem::path& path, std::uintmax_t at) {
-  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
-  const int byte = file.seekg(static_cast<std::streamoff>(at)).get();
-  file.seekp(static_cast<std::streamoff>(at)).put(static_cast<char>(byte ^ 0x10));
-}
-
-// A table file names its column among its properties.
-std::filesystem::path FileOfColumn(const std::filesystem::path& store, const std::string& column) {
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(store)) {
-    if (entry.path().extension() == ".sst" && ReadFile(entry.path()).find("name" + column) != std::string::npos)
-      return entry.path();
-  }
-  return {};
-}
-
-class FlippedBytes : public ::testing::Test {
- protected:
-  void SetUp() override {
-    spdlog::set_level(spdlog::level::off);
-    store.Post(Sample("recordings/small/events.jsonl.xz"));
-    WriteCheckpoint(FoldAt(store.cluster().log(), 700)->Save(), store.cluster().log().checkpoints());
-    for (const std::string& path : paths) answers.push_back(store.Call("GET", path));
-  }
-  void TearDown() override { spdlog::set_level(spdlog::level::info); }
-
-  const Lines paths{"/v1/snapshot", "/v1/snapshot?at=722", "/v1/events", "/v1/history?kind=node&name=gru4-gpu-000"};
-  TestStore store;
-  Lines answers;
-};
-
-TEST_F(FlippedBytes, AreNeverServed) {
-  std::minstd_rand random(1);
-  // Once with all in the write-ahead log, as after a crash, and once with all in tables.
-  const std::array<ScratchFolder, 2> saved;
-  std::filesystem::copy(store.path(), saved[0].path(), std::filesystem::copy_options::recursive);
-  store.Close();
-  std::filesystem::copy(store.path(), saved[1].path(), std::filesystem::copy_options::recursive);
-  int detected = 0;
-  for (unsigned round = 0; round < 3 * Setting("RECKON_SEEDS", 12); ++round) {
-    store.Close();
-    std::filesystem::remove_all(store.path() / "clusters");
-    std::filesystem::copy(saved.at(round % 3 == 0 ? 0 : 1).path() / "clusters", store.path() / "clusters",
-                          std::filesystem::copy_options::recursive);
-    std::vector<std::filesystem::path> files;
-    for (const auto& entry : std::filesystem::directory_iterator(store.path() / "clusters/default")) {
-      if (entry.file_size() > 0 && !entry.path().filename().string().starts_with("OPTIONS"))
-        files.push_back(entry.path());
-    }
-    std::ranges::sort(files);
-    const std::filesystem::path& file = files[random() % files.size()];
-    const std::uintmax_t at = random() % std::filesystem::file_size(file);
-    SCOPED_TRACE(fmt::format("round {}: {} at {}", round, file.filename().string(), at));
-    Flip(file, at);
-    store.Reopen();
-    for (std::size_t index = 0; index < paths.size(); ++index) {
-      const std::string outcome =
-          ErrorOf([&] { EXPECT_TRUE(store.Call("GET", paths[index]) == answers[index]) << paths[index]; });
-      detected += outcome == "no error" ? 0 : 1;
-    }
-  }
-  EXPECT_GT(detected, 0);
-}
-
-TEST_F(FlippedBytes, InACheckpointAreMendedFromTheLog) {
-  store.Close();
-  const std::filesystem::path file = FileOfColumn(store.path(), "checkpoints");
-  ASSERT_FALSE(file.empty());
-  Flip(file, std::filesystem::file_size(file) / 2);
-  store.Reopen();
-  for (std::size_t index = 0; index < paths.size(); ++index)
-    EXPECT_TRUE(store.Call("GET", paths[index]) == answers[index]);
-  EXPECT_EQ(Verify(store.cluster()).problems, Lines{});
 }
 
 }  // namespace

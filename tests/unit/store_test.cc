@@ -142,8 +142,9 @@ TEST(Checkpoints, ADamagedOneIsMadeAgain) {
   Overwrite(store, Column::kCheckpoints, Fixed(8192) + Fixed(1), "damaged");
   EXPECT_EQ(store.Digest(), digest);
   store.Reopen();
-  EXPECT_EQ(store.Get("/v1/verify").text(),
-            fmt::format(R"({{"ok":true,"seq":9000,"digest":"{}","checkpoints":1,"problems":[]}})", digest));
+  EXPECT_EQ(
+      store.Get("/v1/verify").text(),
+      fmt::format(R"({{"ok":true,"seq":9000,"digest":"{}","records":9000,"checkpoints":1,"problems":[]}})", digest));
 }
 
 TEST(Verify, FindsADamagedBody) {

@@ -16,8 +16,9 @@ namespace reckon::testing {
 namespace {
 
 void TrimTo(TestStore& store, Seq seq) {
-  ReviewRetention(store.cluster(), {.age = Duration()}, store.cluster().log().TimeOf(seq));
-  ASSERT_GE(store.cluster().log().base(), seq);
+  store.cluster().Append(TrimMessage(*store.cluster().At(seq)));
+  ReviewRetention(store.cluster(), {}, {});
+  ASSERT_EQ(store.cluster().log().base(), seq);
 }
 
 TEST(Retention, EveryRetainedPointAnswersAsBefore) {
@@ -127,6 +128,37 @@ TEST(Retention, ANewJobKindReachesObjectsFromBeforeTheTrim) {
   EXPECT_EQ(store.Rows("/v1/jobs", "name"), Lines{"r"});
 }
 
+TEST(Retention, ATrimInTheMiddleOfAnOldListLosesNoneOfIt) {
+  for (const Retention& retention : {Retention{.age = std::chrono::hours(1)}, Retention{.bytes = 1}}) {
+    TestStore store;
+    std::string first_part = Node("early", 0) + Node("early", 1, 2);
+    for (int version = 100; version < 1300; ++version) first_part += Node(std::to_string(version), 5, version);
+    store.Post(first_part);
+    ReviewRetention(store.cluster(), retention, Now());
+    EXPECT_EQ(store.cluster().log().base(), 2);
+    store.Post(Node("rest", 5, 50));
+    EXPECT_EQ(store.Rows("/v1/nodes?name=rest", "name"), Lines{"rest"});
+  }
+}
+
+TEST(Retention, ACopyOfATrimmedLogKeepsItsEpochsAndCanBeResumed) {
+  TestStore store;
+  const Spec first{.name = "p", .version = 9, .body = InPhase("Running")};
+  store.Post(Added({.name = "lost", .version = 500}) +
+             EventLine("RESET", List("v1 Pod", 10, ObjectJson(first)), R"("epoch":1,)" + Timed(1)) +
+             Added({.name = "q", .version = 11, .body = InPhase("Running")}, 2));
+  TrimTo(store, 4);
+  const std::string lines = store.Call("GET", "/v1/events?to=4");
+  Lines seqs;
+  for (const std::string& line : SplitLines(lines)) seqs.push_back(Doc(line)["seq"].Scalar());
+  EXPECT_EQ(seqs, (Lines{"0", "0", "4"}));
+  TestStore copy;
+  copy.Post(lines);
+  EXPECT_EQ(copy.Rows("/v1/tasks", "name"), (Lines{"p", "q"}));
+  copy.Post(Deleted({.name = "p", .version = 20}, 3));
+  EXPECT_EQ(copy.Rows("/v1/tasks", "name"), Lines{"q"});
+}
+
 TEST(Retention, NothingGoesByDefaultAndASizeCapGivesTheSpaceBack) {
   TestStore store;
   store.Post(Sample("recordings/large/events.jsonl.xz"));
@@ -183,7 +215,11 @@ TEST_F(Backups, OneThatIsDamagedOrWrongLeavesNoStore) {
       std::filesystem::directory_iterator(backup / "clusters/default"), {});
   const auto largest = std::ranges::max(files, {}, [](const auto& file) { return file.file_size(); });
   std::fstream(largest.path(), std::ios::in | std::ios::out).seekp(100) << "damage";
-  EXPECT_TRUE(Contains(ErrorOf([&] { Restore(backup, data); }), "Damaged"));
+  const std::string refusal = ErrorOf([&] { Restore(backup, data); });
+  EXPECT_TRUE(Contains(refusal, "Damaged: the backup of default did not pass"));
+  EXPECT_TRUE(Contains(refusal, largest.path().string()));
+  std::filesystem::remove(backup / "backup.json");
+  EXPECT_TRUE(Contains(ErrorOf([&] { Restore(backup, data); }), "cut short"));
   EXPECT_TRUE(std::filesystem::is_empty(data));
 }
 
@@ -205,6 +241,12 @@ TEST(Redaction, DropsEnvironmentValuesAndChosenAnnotationsEverywhere) {
                     .name = "r",
                     .meta = R"(annotations: {original: '{"metadata":{"team/key":"hush"}}'})",
                     .body = "spec: {runtimeEnvYAML: hush, driver: {envVars: {A: hush}, env: {B: hush}}}"}));
+  store.Post(Added(
+      {.type = "example.com/v1 Run",
+       .name = "others",
+       .meta = "annotations: {a.io/applied: hush, b.io/last-applied: hush, packed: H4sIhush, yaml: 'env: [hush]'}",
+       .body = "spec: {env: [A=hush], runtimeEnv: hush, serveConfigV2: 'env_vars: {A: hush}', "
+               "sparkConf: {spark.executorEnv.A: hush, spark.kubernetes.driverEnv.A: hush}}"}));
   const std::string log = store.Call("GET", "/v1/events");
   EXPECT_FALSE(Contains(log, "hush"));
   for (const std::string kept : {R"({"name":"A","value":""})", "spec.nodeName", R"("team/other":"stays")"})
@@ -239,10 +281,11 @@ TEST(Access, ATokenFileIsReadAsEditorsSaveItAndNeverQuoted) {
   };
   const Access access = load(
       "\xef\xbb\xbf"
-      "0123456789abcdef\tread, reserve\r\n\r\n# a comment\r\ncn=someone ingest");
+      "0123456789abcdef\tread, reserve\r\n\r\n# a comment\r\nCN=someone-with-a-long-name ingest # why");
   EXPECT_EQ(Verdict(access, Scope::kReserve, {{"Authorization", "Bearer 0123456789abcdef"}}), "no error");
   EXPECT_EQ(Verdict(access, Scope::kIngest, {{"Authorization", "Bearer 0123456789abcdef"}}), "Forbidden");
-  EXPECT_EQ(Verdict(access, Scope::kIngest, {{"Authorization", "Bearer cn=someone"}}), "Unauthorized");
+  EXPECT_EQ(Verdict(access, Scope::kIngest, {{"Authorization", "Bearer CN=someone-with-a-long-name"}}), "Unauthorized");
+  EXPECT_EQ(ErrorOf([&] { access.Check(Scope::kIngest, {.client_name = "someone-with-a-long-name"}); }), "no error");
   EXPECT_EQ(Verdict(access, Scope::kRead, {}), "Unauthorized");
   for (const std::string text :
        {"\nhush read", "\nhushhushhushhush", "\nhushhushhushhush admin", "\nhushhushhushhush open"}) {
@@ -260,8 +303,14 @@ TEST(Limits, AReplayPastTheLimitIsRefusedAndLiveReadsGoOn) {
   auto turn = store.options.replays->Enter();
   EXPECT_TRUE(
       Contains(ErrorOf([&] { store.Get("/v1/nodes?at=1"); }), "Unavailable: the server is at its limit of 1 replays"));
+  {
+    const std::lock_guard trimming(store.cluster().maintenance());
+    EXPECT_TRUE(Contains(ErrorOf([&] { store.Get("/v1/verify"); }), "at its limit"));
+    ReviewRetention(store.cluster(), {}, Now());
+  }
   EXPECT_EQ(store.Rows("/v1/nodes", "name").size(), 2);
   turn.reset();
+  EXPECT_TRUE(Contains(ErrorOf([&] { Verify(store.cluster(), [] { return true; }); }), "is stopping"));
   EXPECT_EQ(store.Rows("/v1/nodes?at=1", "name").size(), 1);
 }
 
