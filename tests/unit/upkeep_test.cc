@@ -1,5 +1,6 @@
 // Retention, backups, redaction, access, and the description of the API.
 #include <fstream>
+#include <future>
 
 #include "model/text.h"
 #include "service/backup.h"
@@ -170,7 +171,9 @@ TEST(Retention, NothingGoesByDefaultAndASizeCapGivesTheSpaceBack) {
   const std::uint64_t cap = log.DiskBytes() * 2 / 3;
   // A reader that stalls holds on to the old files, which is no reason to trim more.
   log.Scan(0, 1, [&](const Record& /*record*/) {
-    for (int round = 0; round < 12; ++round) ReviewRetention(store.cluster(), {.bytes = cap}, Now());
+    std::async(std::launch::async, [&] {
+      for (int round = 0; round < 12; ++round) ReviewRetention(store.cluster(), {.bytes = cap}, Now());
+    }).get();
     return false;
   });
   EXPECT_LE(log.TableBytes(), cap);
