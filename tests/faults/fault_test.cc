@@ -40,6 +40,13 @@ class Trial {
       if (restart) store_.Close();
       disk_.Heal();
       if (restart) store_.Reopen();
+      // A flush that failed in the background just before the disk healed may still fail one more write.
+      const std::string outcome = ErrorOf([&] { Check(); });
+      if (outcome == "no error") continue;
+      ASSERT_TRUE(!restart &&
+                  (fault == Fault::kDiskFull ? outcome.starts_with("DiskFull") : Contains(outcome, "injected")))
+          << outcome;
+      ++struck["recovery"];
       Check();
     }
   }
