@@ -18,3 +18,8 @@ target_link_libraries(reckon_bench PRIVATE reckon_test_support simdjson::simdjso
 add_executable(reckon_fuzz EXCLUDE_FROM_ALL fuzz/fuzz.cc)
 target_link_options(reckon_fuzz PRIVATE -fsanitize=fuzzer)
 target_link_libraries(reckon_fuzz PRIVATE reckon_ingest reckon_store)
+
+add_library(c11_threads OBJECT EXCLUDE_FROM_ALL c11_threads.cc)
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=thread")
+  target_link_libraries(reckon PRIVATE c11_threads)
+endif()
