@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <istream>
 #include <vector>
 
@@ -18,6 +19,8 @@ namespace reckon {
 namespace {
 
 constexpr std::size_t kPieceBytes = 65'536;
+// yaml-cpp looks this far for a byte-order mark, and puts back what is not one.
+constexpr std::size_t kPutBackBytes = 4;
 
 class SourceBuffer final : public std::streambuf {
  public:
@@ -31,10 +34,12 @@ class SourceBuffer final : public std::streambuf {
       throw Error(ErrorCode::kTooLarge, "a YAML value is larger than the limit of {} MiB; leave it out",
                   bytes_max_ >> 20);
     }
-    const std::size_t size = source_(buffer_);
+    const std::size_t kept = std::min<std::size_t>(gptr() - eback(), kPutBackBytes);
+    if (kept > 0) std::memmove(buffer_.data(), gptr() - kept, kept);
+    const std::size_t size = source_(std::span(buffer_).subspan(kept));
     bytes_since_progress_ += size;
-    setg(buffer_.data(), buffer_.data(), buffer_.data() + size);
-    return size == 0 ? traits_type::eof() : traits_type::to_int_type(buffer_[0]);
+    setg(buffer_.data(), buffer_.data() + kept, buffer_.data() + kept + size);
+    return size == 0 ? traits_type::eof() : traits_type::to_int_type(*gptr());
   }
 
   // Gives what has arrived instead of waiting for `count` bytes, so that a live stream keeps moving.
@@ -118,7 +123,10 @@ class YamlToJson::Converter final : public YAML::EventHandler {
     bool empty = true;
   };
 
-  void OnDocumentStart(const YAML::Mark& /*mark*/) override {}
+  // At a comma or other token that cannot start one, yaml-cpp 0.7 gives empty documents for ever.
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(document_start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "a stray character");
+  }
   void OnDocumentEnd() override { Drain(); }
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t /*anchor*/) override {
@@ -198,6 +206,7 @@ class YamlToJson::Converter final : public YAML::EventHandler {
   std::string out_;
   std::vector<Level> levels_;
   bool after_items_key_ = false;
+  int document_start_ = -1;
   std::size_t line_ = 1;
   std::size_t json_line_ = 1;
 };

@@ -193,6 +193,7 @@ TEST(BadInput, WhatIsNeitherJsonNorGoodYamlIsNamed) {
       {"\x1f\x8b\x08", "compressed"},
       {yaml + "a: b\n c: d: e\n", "line 6: the YAML is malformed"},
       {yaml + "a: " + std::string(510, '[') + std::string(510, ']'), "TooLarge: line 5: the YAML nests deeper"},
+      {yaml + ",a: b\n", "line 5: the YAML is malformed (a stray character)"},
       {yaml + "a: &x 1\nb: *x\n", "line 6: YAML aliases"},
       {yaml + "apiVersion: v1\nkind: List\nitems:\n- apiVersion: v1\n  kind: Pod\n", "line 8: an object has no name"},
       {Form("kubectl-list.yaml").substr(0, Form("kubectl-list.yaml").rfind("kind: List")), "has no kind"},
@@ -201,6 +202,14 @@ TEST(BadInput, WhatIsNeitherJsonNorGoodYamlIsNamed) {
   for (const auto& [input, cause] : cases)
     EXPECT_TRUE(Contains(ErrorOf([&, &input = input] { store.Post(input); }), cause));
   EXPECT_EQ(store.Rows("/v1/nodes", "name"), Lines{"n"});
+}
+
+TEST(Forms, YamlMayBeOneByteLongOrArriveByteByByte) {
+  EXPECT_EQ(YamlDocumentAsJson("#"), "null");
+  YamlToJson yaml([all = MemorySource("a: b")](std::span<char> buffer) { return all(buffer.first(1)); }, 100);
+  std::string json;
+  yaml.ConvertDocument([&](std::string_view piece) { json += piece; });
+  EXPECT_EQ(json, R"({"a":"b"})");
 }
 
 TEST(Limits, AnEndlessValueIsRefusedOnceItPassesThem) {
