@@ -30,8 +30,8 @@ bool HoldsEnvironment(const Json& member) {
     const auto is_text = [](const Json& value) { return value.type() == Json::Type::kString; };
     return std::ranges::any_of(member.Items(), is_text);
   }
-  return key == "runtimeEnv" || key == "runtimeEnvYAML" || Contains(member.String(), "env_vars") ||
-         (key.starts_with("spark.") && Contains(key, "Env."));
+  if (key == "serveConfigV2") return Contains(member.String(), "env_vars");
+  return key == "runtimeEnv" || key == "runtimeEnvYAML" || (key.starts_with("spark.") && Contains(key, "Env."));
 }
 
 bool IsSecret(const Json& value) {

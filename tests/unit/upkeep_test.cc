@@ -244,15 +244,16 @@ TEST(Redaction, DropsEnvironmentValuesAndChosenAnnotationsEverywhere) {
                     .name = "r",
                     .meta = R"(annotations: {original: '{"metadata":{"team/key":"hush"}}'})",
                     .body = "spec: {runtimeEnvYAML: hush, driver: {envVars: {A: hush}, env: {B: hush}}}"}));
-  store.Post(Added(
-      {.type = "example.com/v1 Run",
-       .name = "others",
-       .meta = "annotations: {a.io/applied: hush, b.io/last-applied: hush, packed: H4sIhush, yaml: 'env: [hush]'}",
-       .body = "spec: {env: [A=hush], runtimeEnv: hush, serveConfigV2: 'env_vars: {A: hush}', "
-               "sparkConf: {spark.executorEnv.A: hush, spark.kubernetes.driverEnv.A: hush}}"}));
+  store.Post(Added({.type = "example.com/v1 Run",
+                    .name = "others",
+                    .meta = "labels: {env: env_vars}, annotations: {a.io/applied: hush, b.io/last-applied: hush, "
+                            "packed: H4sIhush, yaml: 'env: [hush]'}",
+                    .body = "spec: {env: [A=hush], runtimeEnv: hush, serveConfigV2: 'env_vars: {A: hush}', "
+                            "sparkConf: {spark.executorEnv.A: hush, spark.kubernetes.driverEnv.A: hush}}"}));
   const std::string log = store.Call("GET", "/v1/events");
   EXPECT_FALSE(Contains(log, "hush"));
-  for (const std::string kept : {R"({"name":"A","value":""})", "spec.nodeName", R"("team/other":"stays")"})
+  for (const std::string kept :
+       {R"({"name":"A","value":""})", "spec.nodeName", R"("team/other":"stays")", R"("env":"env_vars")"})
     EXPECT_TRUE(Contains(log, kept));
   EXPECT_EQ(Verify(store.cluster()).problems, Lines{});
 }
