@@ -56,7 +56,7 @@ std::vector<Incident> Incidents() {
 }
 
 // Loads `events` into a cluster, and prints a command on it with its real output.
-void Show(Clusters& clusters, const std::string& command, const Incident& incident) {
+void ShowIncident(Clusters& clusters, const std::string& command, const Incident& incident) {
   LocalApi api(clusters, incident.cluster);
   api.Call({.method = "POST", .path = "/v1/events", .body = incident.events});
   const GetOptions& get = incident.evidence;
@@ -76,13 +76,13 @@ void RunDemo(const std::string& program, const ServeOptions& options) {
   HttpServer server(options.listen, options.ForServer());
   const std::string command = options.listen == kDefaultAddress ? program : program + " --server " + server.url();
 
-  Show(clusters, command,
-       {std::string(kDefaultCluster),
-        Unpacked(DemoRecording()),
-        "The cluster `default` is a recording of a real API server, scheduler and controllers.\n"
-        "At seq 722 a GPU node is back from a reboot with no GPUs yet, and a deleted node still has pods:",
-        {.view = "nodes", .at = "722"}});
-  for (const Incident& incident : Incidents()) Show(clusters, command, incident);
+  ShowIncident(clusters, command,
+               {std::string(kDefaultCluster),
+                Unpacked(DemoRecording()),
+                "The cluster `default` is a recording of a real API server, scheduler and controllers.\n"
+                "At seq 722 a GPU node is back from a reboot with no GPUs yet, and a deleted node still has pods:",
+                {.view = "nodes", .at = "722"}});
+  for (const Incident& incident : Incidents()) ShowIncident(clusters, command, incident);
 
   const Upkeep upkeep(clusters, {});
   server.Start([&](const Request& request, Reply& reply) { Dispatch(clusters, &access, request, reply); });

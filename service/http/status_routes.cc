@@ -32,7 +32,7 @@ void WriteSource(const SourceStatus& source, JsonWriter& json) {
       .EndObject();
 }
 
-void WriteStatus(const Call& call, const Moment& moment) {
+void ReplyWithStatus(const Call& call, const Moment& moment) {
   JsonWriter json = BeginReply(call, moment);
   json.Member("firstSeq", call.cluster().Live()->seq == 0 ? 0 : call.cluster().log().base() + 1)
       .Member("digest", Digest(*moment.views));
@@ -43,11 +43,11 @@ void WriteStatus(const Call& call, const Moment& moment) {
   json.Member("cluster", call.cluster_name()).MemberArray("clusters", call.clusters.Names()).EndObject();
 }
 
-void GetStatus(const Call& call) { WriteStatus(call, ChooseMoment(call, call.request.PointAt("at"))); }
+void GetStatus(const Call& call) { ReplyWithStatus(call, ChooseMoment(call, call.request.PointAt("at"))); }
 
 void PostRebuild(const Call& call) {
   call.cluster().Rebuild();
-  WriteStatus(call, ChooseMoment(call, std::nullopt));
+  ReplyWithStatus(call, ChooseMoment(call, std::nullopt));
 }
 
 void GetVerify(const Call& call) {

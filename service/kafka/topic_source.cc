@@ -12,8 +12,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds kPollPatience{100};
-constexpr std::chrono::seconds kLookAheadEvery{1};
+constexpr std::chrono::milliseconds kSourcePatience{100};
+constexpr std::chrono::seconds kSourceLookEvery{1};
 // The marker that ends a transaction takes an offset, but is never delivered.
 constexpr std::int64_t kMarkerOffsets = 1;
 
@@ -42,7 +42,7 @@ class TopicSource::Connection {
   }
 
   void Step() {
-    const auto received = consumer_.Poll(kPollPatience);
+    const auto received = consumer_.Poll(kSourcePatience);
     if (received) Take(*received);
     if (Clock::now() < next_look_) return;
     const auto reached = [&](const Partition& partition) {
@@ -90,7 +90,7 @@ class TopicSource::Connection {
       set_aside += partition.set_aside;
     }
     // With many partitions this takes a while, and must leave time for reading.
-    next_look_ = Clock::now() + std::max<Duration>(kLookAheadEvery, 4 * (Clock::now() - started));
+    next_look_ = Clock::now() + std::max<Duration>(kSourceLookEvery, 4 * (Clock::now() - started));
     source_.health_.NoteContact({});
     source_.log_.sources().Update(source_.name_, [&](SourceStatus& status) { status.set_aside = set_aside; });
   }

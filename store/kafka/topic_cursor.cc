@@ -15,7 +15,7 @@ namespace wire = fb::kafka;
 constexpr std::string_view kUnfinishedPosition = "kafka-unfinished";
 // Parts are sent together. The rest of a message that is this far back died with its sender.
 constexpr std::int64_t kUnfinishedOffsetsMax = 1'000'000;
-constexpr std::size_t kBodyBytesMax = std::size_t{256} << 20;
+constexpr std::size_t kJoinedBytesMax = std::size_t{256} << 20;
 constexpr std::size_t kLogIdLengthMax = 64;
 constexpr std::chrono::hours kTimeAheadMax{1};
 constexpr Time kLatest{std::chrono::years(230)};
@@ -158,7 +158,8 @@ std::optional<std::string> TopicCursor::WholeBody(const wire::Message& message) 
       unfinished_.try_emplace(std::string(Text(message.request_id())), Unfinished{next_offset_ - 1}).first;
   Unfinished& whole = entry->second;
   whole.body += Bytes(message.body());
-  if (message.part() != whole.parts_read++ || message.part() >= message.parts() || whole.body.size() > kBodyBytesMax) {
+  if (message.part() != whole.parts_read++ || message.part() >= message.parts() ||
+      whole.body.size() > kJoinedBytesMax) {
     unfinished_.erase(entry);
     throw Error(ErrorCode::kBadInput, "it is a part of a message that is incomplete or too long");
   }
