@@ -194,6 +194,8 @@ void Database::Open(bool create) {
   options.manifest_preallocation_size = 0;
   options.max_manifest_file_size = 4 * kMiB;
   options.allow_concurrent_memtable_write = false;
+  // Appends come one at a time, so grouping gains little. TSan takes its copy of another thread's batch for a race.
+  options.max_write_batch_group_size_bytes = 1;
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   std::vector<rocksdb::ColumnFamilyDescriptor> columns;
