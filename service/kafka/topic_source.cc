@@ -142,9 +142,11 @@ void TopicSource::Run(const std::stop_token& stop) {
   health_.Announce();
   Backoff backoff;
   for (Duration pause{}; Pause(pause, stop); pause = backoff.Next()) {
+    // It may be slow to close, so a failure is reported first.
+    std::optional<Connection> connection;
     try {
-      Connection connection(*this);
-      while (!stop.stop_requested()) connection.Step();
+      connection.emplace(*this);
+      while (!stop.stop_requested()) connection->Step();
     } catch (const std::exception& failure) {
       health_.Lose(
           dynamic_cast<const TopicError*>(&failure) != nullptr ? SourceState::kStopped : SourceState::kRetrying,

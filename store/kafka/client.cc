@@ -1,11 +1,14 @@
 #include "store/kafka/client.h"
 
 #include <librdkafka/rdkafka.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <future>
 #include <mutex>
+#include <thread>
 
 #include "model/error.h"
 #include "model/file.h"
@@ -54,6 +57,19 @@ Owned<rd_kafka_topic_partition_list_t> PartitionList(const std::string& topic, i
 
 bool Set(rd_kafka_conf_t* conf, const std::string& name, const std::string& value) {
   return rd_kafka_conf_set(conf, name.c_str(), value.c_str(), nullptr, 0) == RD_KAFKA_CONF_OK;
+}
+
+// rd_kafka_destroy can deadlock, as when a topic is deleted under a consumer. It runs none of our callbacks.
+void DestroyOrAbandon(rd_kafka_t* kafka) {
+  std::packaged_task<void()> destroy([kafka] { rd_kafka_destroy(kafka); });
+  const std::future<void> done = destroy.get_future();
+  std::thread thread(std::move(destroy));
+  if (done.wait_for(std::chrono::milliseconds(kPatienceMillis)) == std::future_status::ready) {
+    thread.join();
+  } else {
+    thread.detach();
+    spdlog::warn("librdkafka is stuck closing a connection; it is left behind, and a restart frees its threads");
+  }
 }
 
 }  // namespace
@@ -153,7 +169,7 @@ class KafkaHandle {
   std::mutex mutex_;
   std::string last_error_;
   std::atomic<bool> lost_ = false;
-  Owned<rd_kafka_t> kafka_{nullptr, rd_kafka_destroy};
+  Owned<rd_kafka_t> kafka_{nullptr, DestroyOrAbandon};
   std::map<std::string, Owned<rd_kafka_topic_t>> topics_;
 };
 

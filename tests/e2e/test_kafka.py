@@ -1,5 +1,6 @@
 """Replicas on a real broker. The tests share it, and each has a cluster of its own."""
 
+import fcntl
 import http.client
 import json
 import lzma
@@ -273,6 +274,20 @@ def test_a_topic_of_json_events_feeds_the_log(replica, serve, broker, name, shar
     broker.create(topic, partitions=3)
     eventually(lambda: "was made again" in (sources(server)[f"kafka-source/{topic}"]["message"] or ""))
     assert not server.get("/v1/status")["synced"]
+
+
+def test_a_client_that_never_closes_hides_no_failure_and_holds_up_no_exit(serve, broker, name, tmp_path):
+    """librdkafka's own deadlocks come by chance. A login command that never ends blocks its closing every time."""
+    config, lock = tmp_path / "kafka.properties", tmp_path / "lock"
+    config.write_text(
+        f"security.protocol=sasl_plaintext\nsasl.mechanism=GSSAPI\nsasl.kerberos.kinit.cmd=flock {lock} true"
+    )
+    with lock.open("w") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        server = serve("--kafka-source", name, "--kafka-source-brokers", broker.address, "--kafka-config", config)
+        eventually(lambda: "left behind" in server.log.read_text())
+        server.stop()
+    assert "Kafka is unavailable" in server.log.read_text()
 
 
 def test_properties_come_from_a_file_and_secrets_stay_out_of_the_log(replica, tmp_path):
