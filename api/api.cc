@@ -70,7 +70,24 @@ void CheckParameters(const Route& route, const Request& request) {
   }
 }
 
+std::optional<Point> PointInLog(std::string_view text, const Call& call) {
+  if (text.empty()) return std::nullopt;
+  const ViewsPtr live = call.reader().Live();
+  return ParsePoint(text, Now(), {live->seq, LogTimeIfAny(live->time)});
+}
+
 }  // namespace
+
+std::optional<Point> Call::ExactPoint(std::string_view parameter) const {
+  return PointInLog(request.Text(parameter), *this);
+}
+
+std::optional<Point> Call::ShownPointIn(std::string_view text) const {
+  const std::optional<Point> point = PointInLog(text, *this);
+  if (!point || !std::holds_alternative<Time>(*point) || !NamesWholeSecond(text)) return point;
+  const Time start = std::get<Time>(*point);
+  return std::max(start, reader().log().TimeOf(reader().Resolve(start + std::chrono::seconds(1) - Duration(1))));
+}
 
 std::string Call::cluster_name() const {
   if (const auto named = captures.find("cluster"); named != captures.end()) return std::string(named->second);

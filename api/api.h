@@ -28,6 +28,13 @@ struct Call {
   // Throws kNotFound.
   Cluster& cluster() const { return clusters.Get(cluster_name()); }
   ClusterReader& reader() const { return cluster().reader(); }
+
+  // The point in a parameter, for a bound of a period that is summed. Throws kBadInput.
+  std::optional<Point> ExactPoint(std::string_view parameter) const;
+  // The same for a state that is to be shown: a time without decimals takes in the events of that whole second, since
+  // that is how they are printed.
+  std::optional<Point> ShownPoint(std::string_view parameter) const { return ShownPointIn(request.Text(parameter)); }
+  std::optional<Point> ShownPointIn(std::string_view text) const;
 };
 
 struct QueryParameter {

@@ -10,6 +10,8 @@
 namespace reckon {
 namespace {
 
+constexpr std::size_t kDateLength = 10;
+
 std::optional<Time> Parse(const char* format, std::string_view text, absl::TimeZone zone) {
   constexpr absl::Time kLatest = absl::FromUnixSeconds(7'258'118'400);
   absl::Time time;
@@ -38,7 +40,10 @@ std::vector<Stretch> Merged(std::vector<Stretch> stretches) {
 
 Time Now() { return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()); }
 
-std::optional<Time> ParseTime(std::string_view text) { return Parse(absl::RFC3339_full, text, absl::UTCTimeZone()); }
+std::optional<Time> ParseTime(std::string_view text) {
+  const bool spaced = text.size() > kDateLength && text[kDateLength] == ' ';
+  return Parse(spaced ? "%Y-%m-%d %H:%M:%E*S%Ez" : absl::RFC3339_full, text, absl::UTCTimeZone());
+}
 
 std::optional<Time> ParseLocalTime(std::string_view text) {
   for (const char* format :
@@ -74,8 +79,14 @@ std::string FormatAge(Duration age) {
   const std::int64_t days = hours / 24;
   if (seconds < 120) return fmt::format("{}s", seconds);
   if (hours < 3) return InTwoUnits(minutes, 'm', minutes < 10 ? seconds % 60 : 0, 's');
-  if (days < 2) return InTwoUnits(hours, 'h', hours < 8 ? minutes % 60 : 0, 'm');
-  return InTwoUnits(days, 'd', days < 8 ? hours % 24 : 0, 'h');
+  if (days < 2) return InTwoUnits(hours, 'h', minutes % 60, 'm');
+  return InTwoUnits(days, 'd', hours % 24, 'h');
+}
+
+std::string FormatAgeAsKubectl(Duration age) {
+  if (age >= std::chrono::days(8)) return FormatAge(std::chrono::floor<std::chrono::days>(age));
+  if (age >= std::chrono::hours(8)) return FormatAge(std::chrono::floor<std::chrono::hours>(age));
+  return FormatAge(age);
 }
 
 }  // namespace reckon

@@ -44,7 +44,7 @@ inline double Seconds(Duration duration) { return std::chrono::duration<double>(
 // The wall clock, to the microsecond, which is as much as most clients' date types hold.
 Time Now();
 
-// RFC 3339, with a zone.
+// RFC 3339, with a zone. A space may stand for the T.
 std::optional<Time> ParseTime(std::string_view text);
 // "2026-03-02T09:00:10", "2026-03-02 09:00" or "2026-03-02", in this machine's zone.
 std::optional<Time> ParseLocalTime(std::string_view text);
@@ -53,7 +53,9 @@ std::string FormatTime(Time time);
 
 // "90s", "1h30m", "30d" or "2w". Never negative, and at most 100 years.
 std::optional<Duration> ParseDuration(std::string_view text);
-// As kubectl shows an age: "45s", "3m12s", "5h", "12d".
+// "45s", "3m12s", "95m", "10h37m", "12d3h".
 std::string FormatAge(Duration age);
+// The same, but "10h" and "12d".
+std::string FormatAgeAsKubectl(Duration age);
 
 }  // namespace reckon

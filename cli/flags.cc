@@ -19,7 +19,7 @@ CLI::Option* AddOutput(CLI::App& command, std::string& output) {
 }
 
 CLI::Option* AddPoint(CLI::App& command, const std::string& flag, std::string& point, const std::string& purpose) {
-  return command.add_option(flag, point, purpose + ": a seq, a time, or a duration before now (-90s)")
+  return command.add_option(flag, point, purpose + ": a time, yesterday, -2h, or an event's seq")
       ->type_name("POINT")
       ->check(ParsesWith([](const std::string& text) { ParsePoint(WithTimeZone(text), Now()); }));
 }

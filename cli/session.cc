@@ -30,15 +30,16 @@ std::unique_ptr<ReckonApi> Session::ApiOf(const std::string& cluster) const {
   return std::make_unique<RemoteApi>(target_.server, cluster, target_.ReadCredentials());
 }
 
-std::string WithTimeZone(const std::string& point) {
-  const auto local = ParseLocalTime(point);
-  return local ? FormatTime(*local) : point;
-}
+std::string WithTimeZone(const std::string& point) { return CompletedTime(point, Now()); }
 
 std::string AbsolutePoint(const std::string& point) {
-  if (point.empty()) return point;
-  const Point parsed = ParsePoint(WithTimeZone(point), Now());
-  return std::holds_alternative<Time>(parsed) ? FormatTime(std::get<Time>(parsed)) : point;
+  if (point != "now" && !point.starts_with('-')) {
+    const std::string completed = WithTimeZone(point);
+    // It may go into a URL's path.
+    return completed.find(' ') == std::string::npos ? completed
+                                                    : FormatTime(std::get<Time>(ParsePoint(completed, Now())));
+  }
+  return FormatTime(std::get<Time>(ParsePoint(point, Now())));
 }
 
 void WarnUnlessSynced(const Json& reply) {

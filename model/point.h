@@ -1,6 +1,8 @@
 // A point in a log: the state after every record at or before it.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <variant>
 
@@ -11,7 +13,20 @@ namespace reckon {
 
 using Point = std::variant<Seq, Time>;
 
-// Reads a seq, an RFC 3339 time, "now", or a duration before now such as "-90s". Throws kBadInput.
-Point ParsePoint(std::string_view text, Time now);
+// Where a log ends. It tells a seq from Unix seconds, and gives a time of day its date.
+struct LogEnd {
+  Seq seq;
+  std::optional<Time> time;
+};
+
+// Reads the forms that docs/commands.md lists. A time needs a zone, and "yesterday" is UTC's. Throws kBadInput.
+Point ParsePoint(std::string_view text, Time now, const LogEnd& end = {});
+
+// A time that lacks a zone or a date gets this machine's zone and the log's date. Other text stays as it is.
+std::string CompletedTime(std::string_view text, Time now, const LogEnd& end = {});
+bool IsTimeOfDay(std::string_view text);
+
+// Whether `text`, which is a point, is a time without decimals.
+bool NamesWholeSecond(std::string_view text);
 
 }  // namespace reckon

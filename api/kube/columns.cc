@@ -42,7 +42,7 @@ Cell Pairs(std::string_view path) {
 }
 
 std::string Since(std::optional<Time> time, Time now, std::string_view otherwise = "<unknown>") {
-  return time ? FormatAge(now - *time) : std::string(otherwise);
+  return time ? FormatAgeAsKubectl(now - *time) : std::string(otherwise);
 }
 
 Cell AgeOf(std::string_view path, Time now, std::string_view otherwise = "<unknown>") {

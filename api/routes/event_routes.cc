@@ -44,8 +44,8 @@ void PostEvents(const Call& call) {
 void GetEvents(const Call& call) {
   ClusterReader& cluster = call.reader();
   const Request& request = call.request;
-  const LogRange range{.from = request.PointAt("from").value_or(Seq()),
-                       .to = request.PointAt("to").value_or(Time::max()),
+  const LogRange range{.from = call.ExactPoint("from").value_or(Seq()),
+                       .to = call.ShownPoint("to").value_or(Time::max()),
                        .limit = request.Number("limit").value_or(0),
                        .follow = request.Flag("follow")};
   call.reply.content_type = "application/x-ndjson";

@@ -36,11 +36,11 @@ void WriteWholeWait(const Period& period, const WholeWait& wait, JsonWriter& jso
 
 void GetExplanation(const Call& call) {
   const Request& request = call.request;
-  const std::optional<Point> from = request.PointAt("from");
-  const std::optional<Point> to = request.PointAt("to");
-  if ((from || to) && request.PointAt("at"))
+  const std::optional<Point> from = call.ExactPoint("from");
+  const std::optional<Point> to = call.ShownPoint("to");
+  if ((from || to) && call.ShownPoint("at"))
     throw Error(ErrorCode::kBadInput, "at does not go with from or to; give a point or a period");
-  const Moment moment = ChooseMoment(call, to ? to : request.PointAt("at"));
+  const Moment moment = ChooseMoment(call, to ? to : call.ShownPoint("at"));
   const std::string kind = request.Required("kind", "job");
   const std::string name = request.Required("name", "train");
   Explanation explanation =

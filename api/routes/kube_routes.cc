@@ -42,7 +42,7 @@ void AnswerAsKubernetes(const Call& call) {
     throw Error(ErrorCode::kMethodNotAllowed,
                 "this is reckon's read-only copy of the cluster; send changes to the cluster itself");
   const std::string_view point = call.captures.at("point");
-  const std::optional<Point> at = point == "now" ? std::nullopt : std::optional(ParsePoint(point, Now()));
+  const std::optional<Point> at = point == "now" ? std::nullopt : call.ShownPointIn(point);
   std::string_view path = call.captures.at("rest");
   while (path.ends_with('/')) path.remove_suffix(1);
   if (at) call.reader().Resolve(*at);

@@ -12,7 +12,7 @@ namespace {
 void GetHistory(const Call& call) {
   const Request& request = call.request;
   ClusterReader& cluster = call.reader();
-  const Moment moment = ChooseMoment(call, request.PointAt("at"));
+  const Moment moment = ChooseMoment(call, call.ShownPoint("at"));
   const std::uint64_t limit = request.Number("limit").value_or(0);
   const bool managed_fields = request.Flag("managedFields");
   std::vector<Incarnation> incarnations;
@@ -50,8 +50,8 @@ void GetHistory(const Call& call) {
 
 void GetDiff(const Call& call) {
   call.request.Required("from", "-10m");
-  const Moment before = ChooseMoment(call, call.request.PointAt("from"));
-  Moment after = ChooseMoment(call, call.request.PointAt("to"));
+  const Moment before = ChooseMoment(call, call.ExactPoint("from"));
+  Moment after = ChooseMoment(call, call.ShownPoint("to"));
   after.sync.synced &= before.sync.synced;
   after.sync.partial |= before.sync.partial;
   after.sync.gaps.insert(before.sync.gaps.begin(), before.sync.gaps.end());

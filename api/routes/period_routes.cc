@@ -23,11 +23,11 @@ struct PeriodPage {
 };
 
 // With `records`, a period that has no `from` is at most that long.
-PeriodPage ChoosePeriodPage(const Call& call, std::optional<std::uint64_t> records = std::nullopt) {
+PeriodPage ChoosePeriodPage(const Call& call, const std::optional<Point>& to,
+                            std::optional<std::uint64_t> records = std::nullopt) {
   const Request& request = call.request;
-  const std::optional<Point> to = request.PointAt("to");
   Page page = ChoosePage(call, to);
-  std::optional<Point> from = request.PointAt("from");
+  std::optional<Point> from = call.ExactPoint("from");
   const Seq last = page.moment.views->seq;
   if (!from && records && last > call.reader().log().base() + *records) from = last - *records;
   const std::size_t space = page.from.find(' ');
@@ -63,7 +63,7 @@ RunPosition ReadRunPosition(const PeriodPage& page) {
 
 void ListRuns(const Call& call) {
   const RunFilter filter = ReadRunFilter(call.request);
-  const PeriodPage page = ChoosePeriodPage(call);
+  const PeriodPage page = ChoosePeriodPage(call, call.ExactPoint("to"));
   const Period& period = page.period;
   ClusterReader& cluster = call.reader();
   std::optional<RunPosition> next = ReadRunPosition(page);
@@ -89,10 +89,10 @@ void ListRuns(const Call& call) {
 
 void GetUsage(const Call& call) {
   const Request& request = call.request;
-  const std::optional<Point> to = request.PointAt("to");
+  const std::optional<Point> to = call.ExactPoint("to");
   const UsageQuestion question{ReadRunFilter(request), request.Text("by"), request.Period("step"),
                                !to || std::holds_alternative<Seq>(*to)};
-  const PeriodPage page = ChoosePeriodPage(call);
+  const PeriodPage page = ChoosePeriodPage(call, to);
   Usage usage(call.reader(), page.period, question);
   JsonWriter json = BeginReply(call, page.period.end);
   usage.WriteSteps(json.Member("fromSeq", page.period.from_seq));
@@ -145,7 +145,7 @@ void WriteSamples(const ClusterReader& cluster, const Period& period, const Time
 
 void GetTimeline(const Call& call) {
   const TimelineQuestion question = ReadTimelineQuestion(call.request);
-  const PeriodPage page = ChoosePeriodPage(call, kTimelineRecords);
+  const PeriodPage page = ChoosePeriodPage(call, call.ShownPoint("to"), kTimelineRecords);
   const Period& period = page.period;
   const Timeline timeline = TimelineOf(call.reader(), period, question);
   JsonWriter json(call.reply.body);

@@ -40,7 +40,7 @@ void ReplyWithStatus(const Call& call, const Moment& moment) {
   json.Member("cluster", call.cluster_name()).MemberArray("clusters", call.clusters.Names()).EndObject();
 }
 
-void GetStatus(const Call& call) { ReplyWithStatus(call, ChooseMoment(call, call.request.PointAt("at"))); }
+void GetStatus(const Call& call) { ReplyWithStatus(call, ChooseMoment(call, call.ShownPoint("at"))); }
 
 void PostRebuild(const Call& call) {
   call.cluster().writer().Rebuild();

@@ -19,7 +19,7 @@ void ListRows(const Call& call) {
   }
   const std::uint64_t limit = request.Number("limit").value_or(0);
   const std::optional<Duration> min_age = request.Period("minAge");
-  const Page page = ChoosePage(call, request.PointAt("at"));
+  const Page page = ChoosePage(call, call.ShownPoint("at"));
   const Moment& moment = page.moment;
   filter.from = page.from;
   if (min_age) filter.since_at_most = moment.now - *min_age;
@@ -43,7 +43,7 @@ void ListRows(const Call& call) {
 }
 
 void GetTotals(const Call& call) {
-  const Moment moment = ChooseMoment(call, call.request.PointAt("at"));
+  const Moment moment = ChooseMoment(call, call.ShownPoint("at"));
   JsonWriter json = BeginReply(call, moment);
   WriteMembers(moment.views->totals, json);
   for (const View& view : AllViews()) {

@@ -96,8 +96,41 @@ TEST(Point, IsASeqATimeOrADurationBeforeNow) {
   EXPECT_EQ(time_of("2026-03-02T10:00:00 01:00"), At(0));
   EXPECT_EQ(time_of("2026-03-02T09:00:00.000000001Z"), "2026-03-02T09:00:00.000000001Z");
   EXPECT_TRUE(Contains(ErrorOf([&] { ParsePoint("2026-03-02T09:00:00", now); }), "has no zone"));
-  for (const char* text : {"90s", "-5", "--5s", "yesterday", "infinite-future", "2026-13-01T00:00:00Z"}) {
+  for (const char* text : {"90s", "-5", "--5s", "soon", "infinite-future", "2026-13-01T00:00:00Z"}) {
     EXPECT_TRUE(Contains(ErrorOf([&] { ParsePoint(text, now); }), "is not a point in time")) << text;
+  }
+}
+
+TEST(Point, TakesTheFormsThatPeopleAndToolsWrite) {
+  const Time now = *ParseTime("2026-11-20T09:30:00Z");
+  const LogEnd end{Seq(900), ParseTime("2026-11-18T12:00:00Z")};
+  const auto time_of = [&](const char* text) { return FormatTime(std::get<Time>(ParsePoint(text, now, end))); };
+  for (const char* text : {"2026-11-18T00:00Z", "2026-11-18 00:00:00Z", "2026-11-18 00:00:00 UTC", "2026-11-18t00:00z",
+                           "2026-11-18T01:00+01:00", "2026-11-18T01:00 01:00", "2026-11-18 01:00:00 +0100 CET",
+                           "2026-11-17T18:30-05:30", "1794960000", "@1794960000", "1794960000000", "00:00:00Z"}) {
+    EXPECT_EQ(time_of(text), "2026-11-18T00:00:00Z") << text;
+  }
+  EXPECT_EQ(time_of("1794960000.25"), "2026-11-18T00:00:00.25Z");
+  EXPECT_EQ(time_of("-1w"), "2026-11-13T09:30:00Z");
+  EXPECT_EQ(time_of("yesterday"), "2026-11-19T00:00:00Z");
+  EXPECT_EQ(time_of("yesterday 14:00+02:00"), "2026-11-19T12:00:00Z");
+  EXPECT_EQ(time_of("today"), "2026-11-20T00:00:00Z");
+  EXPECT_EQ(FormatTime(std::get<Time>(ParsePoint("23:00Z", now))), "2026-11-19T23:00:00Z");
+  EXPECT_EQ(std::get<Seq>(ParsePoint("1794960000", now, {Seq(1'794'960'001)})), 1'794'960'000U);
+  for (const char* text : {"10:30", "2026-11-18", "yesterday 10:30"})
+    EXPECT_TRUE(Contains(ErrorOf([&] { ParsePoint(text, now); }), "has no zone")) << text;
+  for (const char* text : {"2026-02-30T00:00Z", "25:00Z", "10:30 pm", "10:30 12", "todays", "2026-11-18T10Z", "@5",
+                           "1794960000.5h", "18/11/2026"})
+    EXPECT_TRUE(Contains(ErrorOf([&] { ParsePoint(text, now); }), "is not a point in time")) << text;
+}
+
+TEST(Time, TakesASpaceForTheT) { EXPECT_EQ(ParseTime("2026-03-02 10:00:00+01:00"), ParseTime(At(0))); }
+
+TEST(Time, AnAgeKeepsItsSecondUnitUnlessItIsKubectls) {
+  for (const auto& [age, kubectls] : {std::pair("10h37m", "10h"), std::pair("12d3h", "12d"),
+                                      std::pair("7h59m", "7h59m"), std::pair("3d4h", "3d4h")}) {
+    EXPECT_EQ(FormatAge(*ParseDuration(age)), age);
+    EXPECT_EQ(FormatAgeAsKubectl(*ParseDuration(age)), kubectls);
   }
 }
 
