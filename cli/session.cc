@@ -33,13 +33,14 @@ std::unique_ptr<ReckonApi> Session::ApiOf(const std::string& cluster) const {
 std::string WithTimeZone(const std::string& point) { return CompletedTime(point, Now()); }
 
 std::string AbsolutePoint(const std::string& point) {
-  if (point != "now" && !point.starts_with('-')) {
-    const std::string completed = WithTimeZone(point);
-    // It may go into a URL's path.
-    return completed.find(' ') == std::string::npos ? completed
-                                                    : FormatTime(std::get<Time>(ParsePoint(completed, Now())));
-  }
+  if (point != "now" && !point.starts_with('-')) return WithTimeZone(point);
   return FormatTime(std::get<Time>(ParsePoint(point, Now())));
+}
+
+std::string WithLogsDate(const std::string& point, ReckonApi& api) {
+  if (!IsTimeOfDay(point)) return point;
+  JsonParser parser;
+  return CompletedTime(point, Now(), {.time = parser.Parse(api.Call({.path = "/v1/cluster"}))["time"].Timestamp()});
 }
 
 void WarnUnlessSynced(const Json& reply) {

@@ -52,6 +52,8 @@ std::string WithTimeZone(const std::string& point);
 
 // The same, and a duration before now becomes a time, so that it goes on meaning the same.
 std::string AbsolutePoint(const std::string& point);
+// A time of day gets the date of the log's last event. Any other point stays as it is.
+std::string WithLogsDate(const std::string& point, ReckonApi& api);
 
 void WarnUnlessSynced(const Json& reply);
 // Writes to stdout at once. Throws if it cannot.

@@ -117,7 +117,7 @@ Point ParsePoint(std::string_view text, Time now, const LogEnd& end) {
 
 std::string CompletedTime(std::string_view text, Time now, const LogEnd& end) {
   const auto written = ReadWrittenTime(text);
-  if (!written || (written->zone && written->has_date())) return std::string(text);
+  if (!written) return std::string(text);
   const auto time = TimeMeant(*written, absl::LocalTimeZone(), now, end);
   if (!time) return std::string(text);
   std::string completed = FormatTime(*time);

@@ -22,7 +22,7 @@ struct LogEnd {
 // Reads the forms that docs/commands.md lists. A time needs a zone, and "yesterday" is UTC's. Throws kBadInput.
 Point ParsePoint(std::string_view text, Time now, const LogEnd& end = {});
 
-// A time that lacks a zone or a date gets this machine's zone and the log's date. Other text stays as it is.
+// A written time in RFC 3339, in this machine's zone and on the log's date where it names none. Other text stays.
 std::string CompletedTime(std::string_view text, Time now, const LogEnd& end = {});
 bool IsTimeOfDay(std::string_view text);
 

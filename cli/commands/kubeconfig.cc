@@ -9,10 +9,9 @@ namespace reckon {
 namespace {
 
 void RunKubeconfig(const Target& target, const std::string& at) {
-  const std::string point = at.empty() || at == "now" ? "now" : AbsolutePoint(at);
-  Session(target, StoreDirectory::IfMissing::kRefuse)
-      .api()
-      .Call({.path = "/v1/cluster", .parameters = {{"at", point}}});
+  Session session(target, StoreDirectory::IfMissing::kRefuse);
+  const std::string point = at.empty() || at == "now" ? "now" : AbsolutePoint(WithLogsDate(at, session.api()));
+  session.api().Call({.path = "/v1/cluster", .parameters = {{"at", point}}});
   std::string server = target.server.find("://") == std::string::npos ? "http://" + target.server : target.server;
   while (server.ends_with('/')) server.pop_back();
   const std::string name = fmt::format("reckon-{}-{}", target.cluster, point);
