@@ -97,7 +97,7 @@ std::string Call::cluster_name() const {
 
 void Dispatch(Clusters& clusters, const Access* access, const Request& request, Reply& reply) {
   if (request.path.starts_with("/kube/")) reply.write_error = WriteStatus;
-  Call call{clusters, request, reply};
+  Call call{clusters, request, reply, {}, access};
   const Route& route = FindRoute(call);
   const auto began = std::chrono::steady_clock::now();
   try {

@@ -23,6 +23,8 @@ struct Call {
   Reply& reply;
   // What the route's {placeholders} stand for, by their names.
   std::map<std::string_view, std::string_view> captures;
+  // Null for a caller inside this process.
+  const Access* access = nullptr;
 
   std::string cluster_name() const;
   // Throws kNotFound.

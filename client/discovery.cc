@@ -31,6 +31,12 @@ std::optional<ApiResource> Discovery::Find(const std::string& name) {
   return std::nullopt;
 }
 
+std::string Discovery::EntryOf(const ApiResource& resource) {
+  const std::vector<Served>& all = ResourcesOf(resource.api_version);
+  const auto found = std::ranges::find(all, resource, &Served::resource);
+  return found == all.end() ? "" : found->entry;
+}
+
 const std::vector<std::string>& Discovery::ApiVersions() {
   if (!api_versions_.empty()) return api_versions_;
   std::vector<std::string> all{"v1"};
@@ -54,7 +60,8 @@ const std::vector<Discovery::Served>& Discovery::ResourcesOf(const std::string& 
     const auto reads = [](const Json& verb) { return verb.String() == "list" || verb.String() == "watch"; };
     if (plural.find('/') != std::string::npos || std::ranges::count_if(entry["verbs"].Items(), reads) < 2) continue;
     Served served{{api_version, entry["kind"].Scalar(), plural, entry["namespaced"].Bool()},
-                  {plural, entry["singularName"].Scalar(), Lowered(entry["kind"].String())}};
+                  {plural, entry["singularName"].Scalar(), Lowered(entry["kind"].String())},
+                  entry.Serialized()};
     for (const Json& short_name : entry["shortNames"].Items()) served.names.push_back(short_name.Scalar());
     all.push_back(std::move(served));
   }

@@ -29,11 +29,14 @@ class Discovery {
   // `name` is a kind, plural, singular or short name in any case, with an optional ".group" or ".version.group".
   // Only resources that can be listed and watched count. Throws if the server cannot say.
   std::optional<ApiResource> Find(const std::string& name);
+  // The server's own entry for `resource`, as JSON. Empty if it has none. Throws if the server cannot say.
+  std::string EntryOf(const ApiResource& resource);
 
  private:
   struct Served {
     ApiResource resource;
     std::vector<std::string> names;
+    std::string entry;
   };
 
   // As "group/version", each group's preferred one first, and the core group's before all.

@@ -15,7 +15,7 @@ constexpr std::size_t kSuggestionsMax = 5;
 bool MeansAnyJob(const std::string& word) { return Lowered(word) == "job" || Lowered(word) == "jobs"; }
 
 std::vector<KubeResource> ResourcesCalled(ClusterReader& cluster, const std::string& word) {
-  std::vector<KubeResource> all = ResourcesOf(*cluster.Live());
+  std::vector<KubeResource> all = ResourcesOf(cluster.log(), *cluster.Live());
   std::vector<KubeResource> called;
   const JobKindsPtr kinds = cluster.job_kinds();
   std::ranges::copy_if(all, std::back_inserter(called), [&](const KubeResource& resource) {
@@ -56,12 +56,6 @@ std::string Suggestions(const Views& views, const std::vector<KubeResource>& res
   }
   throw Error(ErrorCode::kNotFound, "{} does not exist at seq {}; {}", Printable(Named(id)), views.seq,
               nearest == 0 ? "see `reckon history`" : fmt::format("it does at seq {0}, so try --at {0}", nearest));
-}
-
-bool MeansNode(const Views& views, const std::string& word) {
-  return std::ranges::any_of(ResourcesOf(views), [&](const KubeResource& resource) {
-    return resource.kind == "Node" && resource.IsCalled(word);
-  });
 }
 
 [[noreturn]] void ThrowNoSubject(const Identity& id) {
@@ -193,7 +187,7 @@ std::optional<Subject> RowOf(const Views& views, const Identity& id) {
 std::variant<Subject, GoneObject> FindSubject(ClusterReader& cluster, const Views& views, const SubjectName& name) {
   // These two rows need no object: a node that is gone keeps its row while tasks are bound to it.
   if (const NodeRow* node = views.nodes.Find(name.name);
-      node != nullptr && name.uid.empty() && MeansNode(views, name.kind))
+      node != nullptr && name.uid.empty() && PresumedResource("Node").IsCalled(name.kind))
     return Subject(node);
   if (const ReservationRow* held = views.reservations.Find(name.name);
       held != nullptr && Lowered(name.kind) == Lowered(kReservationKind))

@@ -91,9 +91,17 @@ void Access::RefuseOtherUsers(const Request& request) const {
 }
 
 void Access::Check(Scope needed, const Request& request) const {
-  if (needed == Scope::kOpen) return;
+  if (needed == Scope::kOpen || Grants(needed, request)) return;
+  throw Error(ErrorCode::kForbidden, "this needs the scope {}; use a token or certificate that has it",
+              ScopeName(needed));
+}
+
+bool Access::Grants(Scope needed, const Request& request) const {
   RefuseOtherOrigins(request);
-  if (open_) return RefuseOtherUsers(request);
+  if (open_) {
+    RefuseOtherUsers(request);
+    return true;
+  }
   constexpr std::string_view kBearer = "bearer ";
   const std::string_view header = request.header("Authorization");
   const bool bearer = Lowered(header.substr(0, kBearer.size())) == kBearer;
@@ -109,9 +117,7 @@ void Access::Check(Scope needed, const Request& request) const {
         ErrorCode::kUnauthorized, "{}; send one as `Authorization: Bearer`, or set RECKON_TOKEN",
         bearer ? "this server does not know that token" : "this server needs a token or a known client certificate");
   }
-  if (!grant->second.contains(needed))
-    throw Error(ErrorCode::kForbidden, "this needs the scope {}; use a token or certificate that has it",
-                ScopeName(needed));
+  return grant->second.contains(needed);
 }
 
 }  // namespace reckon

@@ -27,6 +27,8 @@ class Access {
   bool RefusesAll() const { return !open_ && grants_.empty(); }
   // Throws kUnauthorized and kForbidden.
   void Check(Scope needed, const Request& request) const;
+  // The same, but a known caller that only lacks the scope gets false.
+  bool Grants(Scope needed, const Request& request) const;
 
  private:
   void RefuseOtherOrigins(const Request& request) const;

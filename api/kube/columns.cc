@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "api/kube/json_path.h"
 #include "base/text.h"
 #include "ingest/facts/field.h"
+#include "model/definition_kinds.h"
 
 namespace reckon {
 namespace {
@@ -221,13 +223,34 @@ Columns EventColumns(Time now) {
           {"Name", At("metadata.name"), true}};
 }
 
+// The API server leaves a cell empty if its value is not of the column's type.
+std::string PrinterCell(const PrinterColumn& column, const Json& object, Time now) {
+  const Json value = FirstAtJsonPath(object, column.json_path);
+  if (column.type == "date")
+    return value.type() == Json::Type::kString ? Since(value.Timestamp(), now, "<invalid>") : "";
+  const Json::Type wanted = column.type == "boolean" ? Json::Type::kBool : Json::Type::kNumber;
+  if (column.type != "string" && value.type() != wanted) return "";
+  const std::string text = value.Scalar();
+  return column.type == "integer" ? text.substr(0, text.find('.')) : text;
+}
+
 }  // namespace
 
-std::vector<KubeColumn> KubeColumnsOf(std::string_view kind, Time now) {
+std::vector<KubeColumn> KubeColumnsOf(const KubeResource& resource, Time now) {
+  const std::string_view kind = resource.kind;
   const KubeColumn name{"Name", At("metadata.name")};
   const KubeColumn age{"Age", AgeOf("metadata.creationTimestamp", now)};
-  const auto count = [](std::string_view title, std::string_view path) { return KubeColumn{title, At(path, "0")}; };
-  const auto detail = [](std::string_view title, std::string_view path) {
+  if (resource.columns) {
+    Columns columns{name};
+    for (const PrinterColumn& column : *resource.columns)
+      columns.push_back({column.name, [column, now](const Json& object) { return PrinterCell(column, object, now); },
+                         column.only_wide});
+    if (resource.columns->empty()) columns.push_back(age);
+    return columns;
+  }
+  if (kind == kCrdKind) return {name, {"Created At", At("metadata.creationTimestamp")}};
+  const auto count = [](const char* title, std::string_view path) { return KubeColumn{title, At(path, "0")}; };
+  const auto detail = [](const char* title, std::string_view path) {
     return KubeColumn{title, At(path, "<unknown>"), true};
   };
   if (kind == "Pod") {

@@ -6,16 +6,17 @@
 #include <vector>
 
 #include "base/json.h"
+#include "query/kube_resources.h"
 
 namespace reckon {
 
 struct KubeColumn {
-  std::string_view name;
+  std::string name;
   std::function<std::string(const Json& object)> cell;
   bool only_wide = false;
 };
 
-// Ages count from `now`. A kind that is not known has a name and an age.
-std::vector<KubeColumn> KubeColumnsOf(std::string_view kind, Time now);
+// Those of its CRD, or else reckon's own. Ages count from `now`. A kind that is not known has a name and an age.
+std::vector<KubeColumn> KubeColumnsOf(const KubeResource& resource, Time now);
 
 }  // namespace reckon

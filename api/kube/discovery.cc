@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "base/text.h"
 #include "model/message.h"
 
 namespace reckon {
@@ -32,10 +31,10 @@ void WriteResourceList(const std::vector<KubeResource>& resources, std::string_v
   json.Key("resources").BeginArray();
   for (const KubeResource& resource : resources) {
     if (resource.api_version != api_version) continue;
-    json.BeginObject().Member("name", resource.plural).Member("singularName", Lowered(KindName(resource.kind)));
+    json.BeginObject().Member("name", resource.plural).Member("singularName", resource.singular);
     json.Member("namespaced", resource.namespaced).Member("kind", KindName(resource.kind));
-    json.Key("verbs").Raw(R"(["get","list","watch"])").MemberArray("shortNames", Split(resource.short_name, ' '));
-    json.Key("categories").Raw(resource.in_all ? R"(["all"])" : "[]").EndObject();
+    json.Key("verbs").Raw(R"(["get","list","watch"])").MemberArray("shortNames", resource.short_names);
+    json.MemberArray("categories", resource.categories).EndObject();
   }
   json.EndArray().EndObject();
 }

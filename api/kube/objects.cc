@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
+#include "api/kube/implied_namespaces.h"
 #include "api/kube/presenter.h"
 #include "api/kube/watch.h"
 #include "base/text.h"
@@ -14,6 +16,7 @@ namespace {
 
 constexpr std::size_t kBodiesPerRead = 512;
 constexpr std::chrono::seconds kBookmarkEvery{30};
+constexpr std::chrono::seconds kImpliedNamespacesEvery{1};
 
 class ObjectReply {
  public:
@@ -28,11 +31,18 @@ class ObjectReply {
 
   void Get() {
     const Object* object = rows().Find(target_.scope, target_.name);
+    JsonWriter json(call_.reply.body);
+    if (object == nullptr && Implied().contains(target_.name)) return presenter_.One(ImpliedBody(target_.name), json);
+    // After a 404, kubectl asks for the namespace. Another 404 would make it blame that.
+    if (object == nullptr && of_namespaces() && rows().objects.size() == 0) {
+      throw Error(ErrorCode::kMethodNotAllowed,
+                  "the log has no Namespace objects, and nothing in {}; `kubectl get namespaces` shows those in use",
+                  Quoted(target_.name));
+    }
     if (object == nullptr) {
       throw Error(ErrorCode::kNotFound, "{} {} not found at seq {}; `reckon history` shows when it existed",
                   target_.resource.plural, Quoted(target_.name), moment_.views->seq);
     }
-    JsonWriter json(call_.reply.body);
     presenter_.One(bodies_.Read(object->seq), json);
   }
 
@@ -44,6 +54,7 @@ class ObjectReply {
     presenter_.BeginList(json);
     const auto next = ForEachBody(from, request_.Number("limit").value_or(0),
                                   [&](std::string_view body) { presenter_.Item(body, json); });
+    for (const std::string& name : next ? std::set<std::string>() : Implied()) presenter_.Item(ImpliedBody(name), json);
     Presenter::EndList(ListVersion(rows()), next ? NextPage(call_, moment_, *next) : "", json);
   }
 
@@ -57,10 +68,12 @@ class ObjectReply {
     KubeWatch watch(cluster_.log(), target_.resource.kind, selection_,
                     [&](std::string_view type, std::string_view body) { Emit(type, body); });
     if (initial) ForEachBody("", 0, [&](std::string_view body) { Emit("ADDED", body); });
+    if (initial) EmitImpliedChanges();
     if (initial && request_.Flag("sendInitialEvents")) EmitBookmark(true);
     try {
       if (live_ && !initial && !version.empty() && version != "0")
         moment_.views = ViewsAtVersion(cluster_, target_.resource.kind, version);
+      implied_ = Implied();
       call_.reply.Flush();
       for (Time bookmarked = Now(); Now() < end && !call_.reply.Abandoned();) {
         ViewsPtr next = cluster_.Await(live_ ? moment_.views->seq + 1 : Seq::Max(), kAbandonCheck);
@@ -68,6 +81,7 @@ class ObjectReply {
         presenter_.SetNow(Now());
         watch.Step(*moment_.views, *next);
         moment_.views = std::move(next);
+        if (Now() - implied_at_ >= kImpliedNamespacesEvery) EmitImpliedChanges();
         if (bookmarks && Now() - bookmarked > kBookmarkEvery) {
           EmitBookmark(false);
           bookmarked = Now();
@@ -81,6 +95,28 @@ class ObjectReply {
 
  private:
   const KindRows& rows() const { return moment_.views->OfKind(target_.resource.kind); }
+
+  bool of_namespaces() const { return target_.resource.kind == "Namespace"; }
+  std::string ImpliedBody(const std::string& name) const { return ImpliedNamespaceBody(name, ListVersion(rows())); }
+
+  // The implied namespaces that the request asks for.
+  std::set<std::string> Implied() {
+    if (!of_namespaces()) return {};
+    std::set<std::string> names = ImpliedNamespaces(*moment_.views);
+    std::erase_if(names, [&](const std::string& name) { return !selection_.MatchesBody(ImpliedBody(name)); });
+    return names;
+  }
+
+  void EmitImpliedChanges() {
+    const std::set<std::string> sent = std::exchange(implied_, Implied());
+    implied_at_ = Now();
+    for (const std::string& name : sent) {
+      if (!implied_.contains(name) && rows().Find("", name) == nullptr) Emit("DELETED", ImpliedBody(name));
+    }
+    for (const std::string& name : implied_) {
+      if (!sent.contains(name)) Emit("ADDED", ImpliedBody(name));
+    }
+  }
 
   // Returns the key of the first match past the limit.
   std::optional<std::string> ForEachBody(const std::string& from, std::uint64_t limit,
@@ -136,6 +172,8 @@ class ObjectReply {
   const bool live_;
   Selection selection_;
   Presenter presenter_;
+  std::set<std::string> implied_;  // As a watch's client knows them.
+  Time implied_at_;
   BodyReader bodies_ = cluster_.log().Bodies();
 };
 

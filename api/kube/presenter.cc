@@ -23,7 +23,7 @@ Presenter::Presenter(const KubeResource& resource, std::string_view accept, std:
 }
 
 void Presenter::SetNow(Time now) {
-  if (form_ == Form::kTable) columns_ = KubeColumnsOf(resource_.kind, now);
+  if (form_ == Form::kTable) columns_ = KubeColumnsOf(resource_, now);
 }
 
 void Presenter::BeginList(JsonWriter& json) const {

@@ -68,6 +68,15 @@ Selection::Selection(std::string_view kind, std::string scope, std::string_view 
   }
 }
 
+bool Selection::MatchesBody(std::string_view text) {
+  const Json body = parser_.Parse(text);
+  LabelMap labels;
+  for (const Json& label : body["metadata"]["labels"].Members()) labels.emplace(label.key(), label.String());
+  return labels_.Matches(labels) && std::ranges::all_of(fields_, [&](const Requirement& requirement) {
+           return (FromBody(body, requirement.field) == requirement.value) == requirement.equal;
+         });
+}
+
 bool Selection::Matches(const Object& object, BodyReader& bodies) {
   if ((!scope_.empty() && object.id->scope() != scope_) || !labels_.Matches(object.facts->labels())) return false;
   bool needs_body = false;

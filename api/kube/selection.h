@@ -17,6 +17,8 @@ class Selection {
   Selection(std::string_view kind, std::string scope, std::string_view labels, std::string_view fields);
 
   bool Matches(const Object& object, BodyReader& bodies);
+  // For an object that is not in the log, and has no namespace.
+  bool MatchesBody(std::string_view text);
   const std::string& scope() const { return scope_; }
 
  private:

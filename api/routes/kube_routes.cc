@@ -1,9 +1,11 @@
 // The read-only Kubernetes API under /kube/CLUSTER/POINT/. docs/kubectl.md describes it.
 #include "api/api.h"
+#include "api/kube/access_review.h"
 #include "api/kube/discovery.h"
 #include "api/kube/objects.h"
 #include "api/page_token.h"
 #include "base/text.h"
+#include "model/definition_kinds.h"
 
 namespace reckon {
 namespace {
@@ -11,11 +13,11 @@ namespace {
 KubeTarget ReadTarget(const std::vector<KubeResource>& resources, std::string_view path) {
   std::vector<std::string_view> parts = Split(path, '/');
   const std::size_t prefix = path.starts_with("apis/") ? 3 : 2;
-  const auto unknown = [&](ErrorCode code) {
-    return Error(code, "the log has nothing at {}; it has {}", Quoted('/' + std::string(path)),
+  const auto unknown = [&] {
+    return Error(ErrorCode::kNotFound, "the log has nothing at {}; it has {}", Quoted('/' + std::string(path)),
                  ListResources(resources));
   };
-  if (parts.size() <= prefix || (parts[0] != "api" && parts[0] != "apis")) throw unknown(ErrorCode::kNotFound);
+  if (parts.size() <= prefix || (parts[0] != "api" && parts[0] != "apis")) throw unknown();
   const std::string api_version = Joined({parts.begin() + 1, parts.begin() + prefix}, "/");
   parts.erase(parts.begin(), parts.begin() + prefix);
   KubeTarget target;
@@ -26,9 +28,7 @@ KubeTarget ReadTarget(const std::vector<KubeResource>& resources, std::string_vi
   const auto found = std::ranges::find_if(resources, [&](const KubeResource& resource) {
     return resource.api_version == api_version && resource.plural == parts[0];
   });
-  // After a 404, kubectl asks for the namespace. Another 404 would make it blame that.
-  if (found == resources.end())
-    throw unknown(parts[0] == "namespaces" ? ErrorCode::kMethodNotAllowed : ErrorCode::kNotFound);
+  if (found == resources.end()) throw unknown();
   if (parts.size() > 3 || (parts.size() == 3 && parts[2] != "status"))
     throw Error(ErrorCode::kNotFound, "reckon keeps objects, but not their {}; ask the cluster", Quoted(parts[2]));
   target.resource = *found;
@@ -36,19 +36,35 @@ KubeTarget ReadTarget(const std::vector<KubeResource>& resources, std::string_vi
   return target;
 }
 
+std::optional<Point> PointInPath(const Call& call) {
+  const std::string_view point = call.captures.at("point");
+  return point == "now" ? std::nullopt : call.ShownPointIn(point);
+}
+
+// kubectl keeps discovery for hours, so every point has all the kinds of the log.
+std::vector<KubeResource> ResourcesAt(ClusterReader& cluster, const std::optional<Point>& at) {
+  const ViewsPtr live = cluster.Live();
+  const Seq seq = at ? cluster.Resolve(*at) : live->seq;
+  const bool renamed_since = std::max(live->OfKind(kCrdKind).last_seq, live->OfKind(kDiscoveredKind).last_seq) > seq;
+  return ResourcesOf(cluster.log(), *live, renamed_since ? cluster.At(seq).get() : nullptr);
+}
+
+// Any known caller may ask, so that one without the scope is told no.
+void AnswerAccessReview(const Call& call) {
+  const bool may_read = call.access == nullptr || call.access->Grants(Scope::kRead, call.request);
+  ReviewAccess(call.captures.at("review"), call.request,
+               may_read ? ResourcesAt(call.reader(), PointInPath(call)) : std::vector<KubeResource>(), call.reply);
+}
+
 void AnswerAsKubernetes(const Call& call) {
   const Request& request = call.request;
   if (request.method != "GET" && request.method != "HEAD")
     throw Error(ErrorCode::kMethodNotAllowed,
                 "this is reckon's read-only copy of the cluster; send changes to the cluster itself");
-  const std::string_view point = call.captures.at("point");
-  const std::optional<Point> at = point == "now" ? std::nullopt : call.ShownPointIn(point);
+  const std::optional<Point> at = PointInPath(call);
   std::string_view path = call.captures.at("rest");
   while (path.ends_with('/')) path.remove_suffix(1);
-  if (at) call.reader().Resolve(*at);
-
-  // kubectl keeps discovery for hours, so every point has all the kinds of the log.
-  const std::vector<KubeResource> resources = ResourcesOf(*call.reader().Live());
+  const std::vector<KubeResource> resources = ResourcesAt(call.reader(), at);
   if (JsonWriter json(call.reply.body); !path.empty() && WriteDiscovery(resources, path, json)) return;
   KubeTarget target = ReadTarget(resources, path);
   auto [moment, from] = ChoosePage(call, at);
@@ -75,14 +91,16 @@ JsonSchema KubernetesStatusSchema() {
 }  // namespace
 
 std::vector<Route> KubeRoutes() {
-  return {{"*",
-           "/kube/{cluster}/{point}/{rest}",
-           "*",
-           AnswerAsKubernetes,
-           Scope::kRead,
-           {.summary = "The read-only Kubernetes API; `rest` is any of its paths",
-            .reply = schema::AnyObject(),
-            .error = schema::AnyOf({KubernetesStatusSchema(), ErrorSchema()})}}};
+  return {
+      {"POST", "/kube/{cluster}/{point}/apis/authorization.k8s.io/v1/{review}", "*", AnswerAccessReview, Scope::kOpen},
+      {"*",
+       "/kube/{cluster}/{point}/{rest}",
+       "*",
+       AnswerAsKubernetes,
+       Scope::kRead,
+       {.summary = "The read-only Kubernetes API; `rest` is any of its paths",
+        .reply = schema::AnyObject(),
+        .error = schema::AnyOf({KubernetesStatusSchema(), ErrorSchema()})}}};
 }
 
 }  // namespace reckon

@@ -14,6 +14,7 @@
 #include "ingest/facts/task_facts.h"
 #include "ingest/facts/waggle_facts.h"
 #include "ingest/facts/workload_facts.h"
+#include "model/definition_kinds.h"
 #include "model/devices.h"
 #include "model/message.h"
 #include "model/quota_kinds.h"
@@ -127,6 +128,7 @@ constexpr auto kListedKinds = std::to_array<ListedKind>({
     {.kind = kResourceClaimKind, .resource = "resourceclaims", .extractor = Extract<PutResourceClaim>()},
     {.kind = kClaimTemplateKind, .resource = "resourceclaimtemplates", .extractor = Extract<PutClaimTemplate>()},
     {.kind = "DeviceTaintRule.resource.k8s.io", .resource = "devicetaintrules", .cluster_wide = true},
+    {.kind = kCrdKind, .resource = "customresourcedefinitions", .short_name = "crd crds", .cluster_wide = true},
     {.kind = "ConfigMap",
      .resource = "configmaps",
      .extractor = Extract<PutGoals>(),

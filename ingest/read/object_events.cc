@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/json_writer.h"
+#include "ingest/read/crd_trim.h"
 #include "ingest/read/credentials.h"
 #include "ingest/read/redact.h"
 
@@ -34,6 +35,10 @@ std::string WithKind(const Json& item, std::string_view text, std::string_view a
 }  // namespace
 
 Event EventMaker::FromObject(Message message, const Json& object, std::string_view text) {
+  if (std::optional<std::string> trimmed = TrimmedCrd(object)) {
+    message.body = std::move(*trimmed);
+    return FromBody(std::move(message));
+  }
   std::optional<std::string> redacted = Redacted(object, text);
   message.body = redacted ? std::move(*redacted) : std::string(text);
   Description description = redacted ? describer_.Describe(message) : describer_.Describe(message, object);

@@ -27,7 +27,8 @@ class EventMaker {
  public:
   explicit EventMaker(JobKindsPtr kinds) : describer_(std::move(kinds)) {}
 
-  // The body is `text`, less any Secret's values. `object` is its parsed form. Credentials are only marked.
+  // The body is `text`, less any Secret's values or CRD's schemas. `object` is its parsed form. Credentials are only
+  // marked.
   Event FromObject(Message message, const Json& object, std::string_view text);
   // The body is `text`, with the kind and API version filled in where the item has none.
   // `api_version` and `kind` are the list's on the way in, and the item's on the way out.

@@ -16,6 +16,13 @@ bool IsListedCoreKind(std::string_view kind) { return KindGroup(kind).empty() &&
 
 }  // namespace
 
+std::vector<ApiResource> ClusterWatcher::Survey::Resources() const {
+  std::vector<ApiResource> resources;
+  resources.reserve(wanted.size());
+  for (const auto& [source, collection] : wanted) resources.push_back(collection.resource);
+  return resources;
+}
+
 ClusterWatcher::ClusterWatcher(WatchedLog& log, WatchPlan plan)
     : plan_(std::move(plan)),
       session_(plan_.access),
@@ -45,6 +52,7 @@ void ClusterWatcher::Run(const std::stop_token& stop) {
         if (!IsListedCoreKind(kind)) WantExplaining(discovery, kind, kind, survey);
       }
       Add(survey);
+      recorder_.Record(discovery, survey.Resources());
       discovery_.NoteContact({});
       if (RetireOthers(survey) && LogKnowsEverySource()) {
         scope_.Review();

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ingest/facts/kinds.h"
+#include "ingest/watch/discovery_recorder.h"
 #include "ingest/watch/scope_keeper.h"
 #include "ingest/watch/source.h"
 
@@ -38,6 +39,8 @@ class ClusterWatcher {
     std::map<std::string, Collection> wanted;  // By source.
     std::set<std::string> unserved;            // The kinds that the server said it does not serve.
     bool explaining_kinds_known = true;
+
+    std::vector<ApiResource> Resources() const;
   };
 
   void Run(const std::stop_token& stop);
@@ -60,6 +63,7 @@ class ClusterWatcher {
   // What is wanted only to explain, and has no source because discovery does not find it.
   std::map<std::string, std::unique_ptr<SourceHealth>> undiscovered_;
   ScopeKeeper scope_{context_.log};
+  DiscoveryRecorder recorder_{context_.log};
   std::map<std::string, int> rounds_unserved_;
   std::jthread thread_;
 };

@@ -1,6 +1,7 @@
 #include "ingest/watch/listing.h"
 
 #include "ingest/read/value_reader.h"
+#include "model/definition_kinds.h"
 
 namespace reckon {
 
@@ -16,6 +17,11 @@ std::string Collection::Name() const {
 
 ResourceVersion CurrentVersion(KubeClient& client, const Collection& collection) {
   return Listing(client, collection, nullptr, 0, 1).version();
+}
+
+std::size_t Listing::PageItemsOf(const Collection& collection) {
+  constexpr std::size_t kCrdsPerPage = 20;
+  return collection.resource.kind() == kCrdKind ? kCrdsPerPage : kPageItems;
 }
 
 // Creation times are whole seconds, so an owner made in the list's own second must not seem to be before it.

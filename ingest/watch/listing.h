@@ -30,6 +30,8 @@ ResourceVersion CurrentVersion(KubeClient& client, const Collection& collection)
 class Listing {
  public:
   static constexpr std::size_t kPageItems = 500;
+  // Fewer where the items are large.
+  static std::size_t PageItemsOf(const Collection& collection);
 
   // Fetches the first page. Each event gets `epoch`.
   Listing(KubeClient& client, Collection collection, JobKindsPtr kinds, Epoch epoch,

@@ -61,7 +61,7 @@ class Source {
   Time last_audit_;
   // An audit's thread shares these.
   std::atomic<bool> must_list_ = false;
-  std::atomic<std::size_t> page_items_ = Listing::kPageItems;
+  std::atomic<std::size_t> page_items_ = Listing::PageItemsOf(collection_);
   std::jthread thread_;
 };
 

@@ -36,6 +36,7 @@ rules:
   - {verbs: [list, watch], apiGroups: [scheduling.run.ai], resources: [podgroups]}
   - {verbs: [list, watch], apiGroups: [""], resources: [events, persistentvolumeclaims, persistentvolumes]}
   - {verbs: [list, watch], apiGroups: [""], resources: [namespaces]}
+  - {verbs: [list, watch], apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions]}
   - {verbs: [list, watch], apiGroups: [topology.volcano.sh], resources: [hypernodes]}
   - {verbs: [list, watch], apiGroups: [kueue.x-k8s.io], resources: [topologies]}
   - {verbs: [list, watch], apiGroups: [scheduling.koordinator.sh], resources: [reservations]}

@@ -1,6 +1,7 @@
 #include "query/explain/explanation.h"
 
 #include "base/text.h"
+#include "model/definition_kinds.h"
 #include "model/table_columns.h"
 #include "query/explain/endings.h"
 #include "query/explain/evidence.h"
@@ -115,6 +116,7 @@ std::string DescribeState(const NodeRow& node) {
 Sentences BlindSpots(const Sync& sync) {
   Sentences lines;
   for (const auto& [source, since] : sync.gaps) {
+    if (source == kCrdKind) continue;
     lines.push_back(fmt::format("{} has not been watched since {}, so what it would add may be missing.", source,
                                 FormatTime(std::chrono::floor<std::chrono::seconds>(since))));
   }
