@@ -73,8 +73,8 @@ const std::vector<Route>& AllRoutes();
 // Answers `request`, or throws Error. `access` is null for a caller inside this process. Safe to call from any thread.
 void Dispatch(Clusters& clusters, const Access* access, const Request& request, Reply& reply);
 
-// The filters that the request's parameters name.
-RowFilter ReadFilter(const Request& request);
+// The filters that the request's parameters name. `phase` may also be one of `statuses`.
+RowFilter ReadFilter(const Request& request, std::vector<std::string_view> statuses = {});
 
 // Waits for as long as `timeout` says. Throws kBeyondEnd.
 void AwaitSeq(const Call& call, Seq seq);

@@ -12,6 +12,8 @@ namespace reckon {
 std::string KindAndName(const Json& item);
 // The fields that changed in such an item, indented, one to a line.
 std::string ChangeLines(const Json& item);
+// The same for a row of a view, with millicores and bytes as quantities.
+std::string RowChangeLines(const Json& item);
 
 // A table with a row for each changed field. `titles` stand between the object's columns and the field's.
 Table ChangeTable(std::vector<std::string> titles, const TableOptions& options);

@@ -36,19 +36,25 @@ class CommandLine {
   // --data, for options that need or exclude it.
   CLI::Option* data_option() const { return data_option_; }
 
+  // Every command and option that has been added.
+  const CLI::App& app() const { return app_; }
+  // Throws CLI::ValidationError, with a suggestion, if there is none of that name.
+  const CLI::App& CommandNamed(const std::string& name) const;
+
   // Runs the command that the arguments name. Returns 0, or 2 for wrong usage.
   int Run(int argc, char** argv);
 
  private:
   void AddCredentials();
   void AddLogging();
+  std::string Explain(const CLI::ParseError& error) const;
 
   std::string program_;
   Target target_;
   std::string log_format_ = "text";
   std::string log_level_ = "info";
   std::vector<std::shared_ptr<void>> options_;
-  CLI::App app_{"An event-sourced state store and replay service for Kubernetes batch schedulers.", "reckon"};
+  CLI::App app_{"Records a Kubernetes cluster's pods, nodes and jobs, and explains them at any moment.", "reckon"};
   CLI::Option* data_option_ = nullptr;
 };
 

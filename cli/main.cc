@@ -1,6 +1,7 @@
 // The list of commands. Exit status: 0 done, 1 failed, 2 wrong usage.
 #include "cli/command_line.h"
 #include "cli/logging.h"
+#include "cli/time_zone.h"
 
 // In the order of --help. Each is defined by its file in cli/commands/.
 // clang-format off
@@ -21,7 +22,9 @@
   COMMAND(AddVerifyCommand) \
   COMMAND(AddRebuildCommand) \
   COMMAND(AddBackupCommand) \
-  COMMAND(AddRestoreCommand)
+  COMMAND(AddRestoreCommand) \
+  COMMAND(AddCompletionCommand) \
+  COMMAND(AddHelpCommand)
 // clang-format on
 
 namespace reckon {
@@ -38,7 +41,7 @@ int main(int argc, char** argv) {
     RECKON_COMMANDS(RECKON_ADD)
     return line.Run(argc, argv);
   } catch (const std::exception& error) {
-    reckon::ReportFailure(error.what());
+    reckon::ReportFailure(reckon::InChosenZone(error.what()).c_str());
     return 1;
   }
 }

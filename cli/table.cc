@@ -6,10 +6,12 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 #include <tuple>
 
 #include "base/assert.h"
 #include "base/text.h"
+#include "cli/time_zone.h"
 
 namespace reckon {
 namespace {
@@ -122,7 +124,7 @@ Table::Row Table::RowOf(std::vector<TableCell> cells) const {
   RECKON_ASSERT(cells.size() == columns_.size());
   Row row;
   for (const std::size_t index : shown_)
-    row.shown.push_back(csv_ ? CsvField(cells[index]) : Printable(cells[index].readable));
+    row.shown.push_back(csv_ ? CsvField(cells[index]) : InChosenZone(Printable(cells[index].readable)));
   if (sort_column_) {
     row.sort_number = NumberIn(cells[*sort_column_]);
     row.sort_text = std::move(cells[*sort_column_].raw);
@@ -144,6 +146,15 @@ std::string Table::TakePart() { return sort_column_ ? "" : Take(); }
 std::string Table::Finish() {
   if (sort_column_) Sort();
   return Take();
+}
+
+std::string Table::Legend() const {
+  std::map<std::string_view, std::vector<std::string>> titles;
+  for (const std::size_t index : shown_) titles[columns_[index].legend].push_back(columns_[index].title);
+  titles.erase("");
+  std::string text;
+  for (const auto& [legend, its_titles] : titles) text += fmt::format("{}: {}.\n", Joined(its_titles, ", "), legend);
+  return text;
 }
 
 std::string Table::Take() {

@@ -42,6 +42,8 @@ class Table {
   std::string TakePart();
   // The text of all that is left. Without rows, only CSV has a header.
   std::string Finish();
+  // Lines that say what the columns with two numbers show.
+  std::string Legend() const;
 
  private:
   struct Row {

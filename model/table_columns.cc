@@ -46,13 +46,19 @@ TableCell AmountIn(const Json& resources, std::string_view name) {
   return TableCell::Number(ReadableQuantity(name, units), std::to_string(units));
 }
 
-TableColumn GpusOf(std::string_view used, TableColumn whole) {
+std::string_view LegendOfShare(std::string_view whole) {
+  return whole == "demand" ? "requested by pods that have a node / needed to run"
+                           : "requested by its pods / allocatable";
+}
+
+TableColumn GpusOf(std::string_view used, TableColumn whole, std::string_view legend) {
   TableColumn share{"GPU", [used, cell_of_whole = whole.cell](const Json& row, Time now) {
                       TableCell cell = InWholeGpus(At(row, used));
                       cell.readable += '/' + cell_of_whole(row, now).readable;
                       return cell;
                     }};
   share.csv_extras.push_back(std::move(whole));
+  share.legend = legend;
   return share;
 }
 
@@ -79,6 +85,7 @@ TableColumn Share(std::string title, std::string_view whole, std::string_view re
   std::string whole_title = (share.title + '_').append(whole);
   std::ranges::transform(whole_title, whole_title.begin(), [](unsigned char letter) { return std::toupper(letter); });
   share.csv_extras.push_back(Amount(std::move(whole_title), whole, resource));
+  share.legend = LegendOfShare(whole);
   return share;
 }
 
@@ -88,10 +95,13 @@ TableColumn Gpus() {
 
 TableColumn GpusOfTotal() {
   return GpusOf("milliGpus.used",
-                Computed("GPU_ALLOCATABLE", [](const Json& row) { return InWholeGpus(row["milliGpus"]["total"]); }));
+                Computed("GPU_ALLOCATABLE", [](const Json& row) { return InWholeGpus(row["milliGpus"]["total"]); }),
+                LegendOfShare("allocatable"));
 }
 
-TableColumn GpusOfDemand() { return GpusOf("milliGpus", Amount("GPU_DEMAND", "demand", "gpu")); }
+TableColumn GpusOfDemand() {
+  return GpusOf("milliGpus", Amount("GPU_DEMAND", "demand", "gpu"), LegendOfShare("demand"));
+}
 
 TableColumn Age(std::string title, std::string_view path) {
   return {std::move(title), [path](const Json& row, Time now) {

@@ -43,6 +43,8 @@ struct TableColumn {
   bool only_wide = false;
   // In CSV these follow it, for the other numbers of a cell that shows several.
   std::vector<TableColumn> csv_extras;
+  // What such a cell's numbers are.
+  std::string_view legend;
 };
 
 using TableColumns = std::vector<TableColumn>;

@@ -43,8 +43,8 @@ void WriteContinue(const Call& call, const Period& period, std::string_view posi
   json.Member("continue", NextPage(call, period.end, fmt::format("{} {}", FormatTime(period.from), position)));
 }
 
-RunFilter ReadRunFilter(const Request& request) {
-  RowFilter rows = ReadFilter(request);
+RunFilter ReadRunFilter(const Request& request, std::vector<std::string_view> statuses = {}) {
+  RowFilter rows = ReadFilter(request, std::move(statuses));
   return {.name = rows.name,
           .search = request.Text("search"),
           .scope = rows.scope,
@@ -61,8 +61,15 @@ RunPosition ReadRunPosition(const PeriodPage& page) {
   return {std::max(page.period.from_seq, Seq(ParseNumber<std::uint64_t>(page.position).value_or(0)))};
 }
 
+bool PodExists(const Views& views, const Run& run) {
+  const Object* pod = views.OfKind("Pod").Find(run.scope, run.name);
+  return pod != nullptr && pod->id->uid() == run.uid;
+}
+
 void ListRuns(const Call& call) {
-  const RunFilter filter = ReadRunFilter(call.request);
+  RunFilter filter = ReadRunFilter(call.request, {"Deleted"});
+  const bool only_deleted = filter.phase == "Deleted";
+  if (only_deleted) filter.phase.clear();
   const PeriodPage page = ChoosePeriodPage(call, call.ExactPoint("to"));
   const Period& period = page.period;
   ClusterReader& cluster = call.reader();
@@ -77,6 +84,7 @@ void ListRuns(const Call& call) {
     const std::size_t enough = call.reply.body.size() + kRunBytesPerScan;
     next = ScanRuns(cluster, *period.end.views, notes, *next, [&](const Run& run) {
       if (!ActiveIn(period, run) || !filter.Allows(run, notes)) return true;
+      if (only_deleted && PodExists(*period.end.views, run)) return true;
       WriteMembers(run, notes.BlameOf(run), period.to, json.BeginObject());
       json.EndObject();
       return ++count < page.limit && call.reply.body.size() < enough;
@@ -105,10 +113,10 @@ void GetUsage(const Call& call) {
 }
 
 TimelineQuestion ReadTimelineQuestion(const Request& request) {
-  const RowFilter rows = ReadFilter(request);
+  const RowFilter rows = ReadFilter(request, {"Deleted"});
   const std::string only = request.OneOf("only", {"jobs", "findings", "resources"});
   const auto wants = [&](std::string_view part) { return only.empty() || only == part; };
-  return {{rows.kind, ReadRunFilter(request)},
+  return {{rows.kind, ReadRunFilter(request, {"Deleted"})},
           rows.type,
           request.Period("minAge").value_or(kFindingYoungFor),
           request.Number("samples").value_or(200),

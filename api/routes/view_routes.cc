@@ -12,11 +12,13 @@ namespace {
 void ListRows(const Call& call) {
   const Request& request = call.request;
   const View& view = *FindView(Split(request.path, '/').back());
-  RowFilter filter = ReadFilter(request);
+  RowFilter filter = ReadFilter(request, {"Terminating", "Interrupted", "Deleted"});
   for (const ViewFilter& known : view.filters) {
     if (std::string value = request.OneOf(known.name, known.choices); !value.empty())
       filter.given[known.name] = std::move(value);
   }
+  if (filter.phase == "Deleted" && filter.job.empty())
+    throw Error(ErrorCode::kBadInput, "only a job's tasks are listed after their deletion; name one, or ask /v1/runs");
   const std::uint64_t limit = request.Number("limit").value_or(0);
   const std::optional<Duration> min_age = request.Period("minAge");
   const Page page = ChoosePage(call, call.ShownPoint("at"));
@@ -74,14 +76,16 @@ Route RouteOf(const View& view) {
 
 }  // namespace
 
-RowFilter ReadFilter(const Request& request) {
+RowFilter ReadFilter(const Request& request, std::vector<std::string_view> statuses) {
+  const std::vector<std::string_view> phases = filters::Phase().choices;
+  statuses.insert(statuses.begin(), phases.begin(), phases.end());
   return {.name = request.Text("name"),
           .scope = request.Text("namespace"),
           .kind = request.Text("kind"),
           .node = request.Text("node"),
           .job = request.Text("job"),
           .queue = request.Text("queue"),
-          .phase = request.OneOf("phase", filters::Phase().choices),
+          .phase = request.OneOf("phase", statuses),
           .type = request.OneOf("type", FindingTypeFilter().choices),
           .labels = Selector::Parse(request.Text("labelSelector"))};
 }

@@ -4,7 +4,9 @@
 #include "base/text.h"
 #include "cli/change_text.h"
 #include "cli/command_line.h"
+#include "cli/empty_answers.h"
 #include "cli/flags.h"
+#include "cli/time_zone.h"
 
 namespace reckon {
 namespace {
@@ -16,7 +18,7 @@ struct DiffOptions {
   TableOptions table;
 };
 
-void PrintDiff(const Json& reply) {
+void PrintDiff(ReckonApi& api, const Json& reply, const DiffOptions& options) {
   std::string text;
   std::string_view view;
   for (const Json& item : reply["items"].Items()) {
@@ -33,11 +35,16 @@ void PrintDiff(const Json& reply) {
                         change == "Appeared" ? '+'
                         : change == "Went"   ? '-'
                                              : '~',
-                        KindAndName(item), Printable(remark), view == "findings" ? "" : ChangeLines(item));
+                        KindAndName(item), Printable(remark), view == "findings" ? "" : RowChangeLines(item));
   }
-  Print(text);
-  fmt::print(stderr, "{} from seq {} to {}.\n", Counted(reply["items"].Items().size(), "difference"),
-             reply["fromSeq"].Scalar(), reply["seq"].Scalar());
+  Print(InChosenZone(text));
+  if (text.empty()) {
+    fmt::print(stderr, "No differences between those points.{}\n",
+               WhyEmpty(api, options.to, {{"namespace", options.scope}}));
+  } else {
+    fmt::print(stderr, "{} from seq {} to {}.\n", Counted(reply["items"].Items().size(), "difference"),
+               reply["fromSeq"].Scalar(), reply["seq"].Scalar());
+  }
 }
 
 void PrintDiffTable(const Json& reply, const TableOptions& options) {
@@ -55,8 +62,9 @@ void RunDiff(ReckonApi& api, const DiffOptions& options) {
               .parameters = {{"from", WithTimeZone(options.from)},
                              {"to", WithTimeZone(options.to)},
                              {"namespace", options.scope}}},
-             options.table.output,
-             [&](const Json& reply) { options.table.any() ? PrintDiffTable(reply, options.table) : PrintDiff(reply); });
+             options.table.output, [&](const Json& reply) {
+               options.table.any() ? PrintDiffTable(reply, options.table) : PrintDiff(api, reply, options);
+             });
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command_line.h"
 #include "cli/flags.h"
+#include "cli/time_zone.h"
 
 namespace reckon {
 namespace {
@@ -23,7 +24,7 @@ void PrintExplanation(const Json& reply) {
     text += '\n' + Printable(section["title"].String()) + '\n';
     for (const Json& line : section["lines"].Items()) text += "  " + Printable(line.String()) + '\n';
   }
-  Print(text);
+  Print(InChosenZone(text));
 }
 
 void RunExplain(ReckonApi& api, const ExplainOptions& options) {
@@ -45,7 +46,9 @@ void AddExplainCommand(CommandLine& line) {
   auto& options = line.NewOptions<ExplainOptions>();
   CLI::App& command = line.AddWithApi("explain", "Say where a job, task or node stands, and why",
                                       [&](ReckonApi& api) { RunExplain(api, options); });
-  command.add_option("KIND", options.kind, "job, task or node, or one job kind")->required();
+  command.add_option("KIND", options.kind, "What it is; a job kind such as tfjob will do too")
+      ->type_name("{job,pod,node}")
+      ->required();
   command.add_option("NAME", options.name, "Its name")->required();
   auto* at = AddPoint(command, "--at", options.at, "As of when");
   AddPoint(command, "--from", options.from, "Cover all of a job's waiting in a period, from")->excludes(at);

@@ -3,12 +3,15 @@
 #include <cctype>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command_line.h"
+#include "cli/empty_answers.h"
 #include "cli/flags.h"
 #include "cli/period_filters.h"
+#include "cli/spelling.h"
 #include "cli/view_tables.h"
 #include "model/point.h"
 #include "model/selector.h"
@@ -36,11 +39,12 @@ std::string NameView(std::string& word) {
     word = view;
     return "";
   }
-  return fmt::format("there is no view {}; the views are {}", Quoted(word), Joined(views, ", "));
+  return fmt::format("there is no view {}; the views are {}.{}", Quoted(word), Joined(views, ", "),
+                     DidYouMean(word, views));
 }
 
 Time AgesCountFrom(const std::string& at, const Json& reply) {
-  const Point point = at.empty() ? Now() : ParsePoint(at, Now());
+  const Point point = at.empty() ? Now() : ParsePoint(at, Now(), {SeqIn(reply["seq"])});
   return std::holds_alternative<Time>(point) ? std::get<Time>(point) : reply["time"].Timestamp().value_or(kLogBegins);
 }
 
@@ -82,8 +86,8 @@ void PrintPeriod(ReckonApi& api, const GetOptions& options, const std::string& t
                 if (!std::exchange(begun, true)) {
                   WarnIfBlind(page);
                   if (rows.empty())
-                    fmt::print(stderr, "No {} from seq {} to {}.\n", options.view, page["fromSeq"].Scalar(),
-                               page["seq"].Scalar());
+                    fmt::print(stderr, "No {} {}.{}\n", options.view, PeriodShown(page),
+                               WhyEmpty(api, to, options.filters));
                 }
                 for (const Json& row : rows) table.AddJson(row);
                 Print(table.TakePart());
@@ -91,24 +95,26 @@ void PrintPeriod(ReckonApi& api, const GetOptions& options, const std::string& t
   Print(table.Finish());
 }
 
-// The views have the tasks of a job only while it exists, and only runs have a cause.
-bool NeedsRuns(ReckonApi& api, const GetOptions& options) {
-  if (options.view != "tasks") return false;
+// The views have a deleted task only while its job exists, no deleted job, and no causes.
+bool NeedsPeriod(ReckonApi& api, const GetOptions& options) {
+  const bool deleted = options.Has("phase") && Lowered(options.filters.at("phase")) == "deleted";
+  if (options.view != "tasks") return options.view == "jobs" && deleted;
   if (options.Has("cause") || options.Has("search")) return true;
-  if (!options.Has("job")) return false;
+  if (!options.Has("job")) return deleted;
   const std::string jobs = api.Call(
       {.path = "/v1/jobs", .parameters = {{"job", options.filters.at("job")}, {"at", WithTimeZone(options.at)}}});
   return JsonParser().Parse(jobs)["items"].Items().empty();
 }
 
-void SayThatNoneMatch(const GetOptions& options, const std::string& seq) {
+void SayThatNoneMatch(ReckonApi& api, const GetOptions& options, const Json& page) {
+  const std::string when = WhenShown(options.at, page);
   // A finding goes by its subject's name, and a subject that has none is as it should be.
   if (options.Has("name") && options.view != "findings") {
     throw Error(ErrorCode::kNotFound,
-                "none of the {} at seq {} is named {}; leave out the name to list them, or look back with --at",
-                options.view, seq, Quoted(options.filters.at("name")));
+                "none of the {} {} is named {}; leave out the name to list them, or look back with --at.{}",
+                options.view, when, Quoted(options.filters.at("name")), WhyEmpty(api, options.at, options.filters));
   }
-  fmt::print(stderr, "No {} at seq {}.{}\n", options.view, seq,
+  fmt::print(stderr, "No {} {}.{}{}\n", options.view, when, WhyEmpty(api, options.at, options.filters),
              options.Has("job") ? " --job takes a UID, which `get jobs -o wide` shows." : "");
 }
 
@@ -116,17 +122,31 @@ void PrintView(ReckonApi& api, const View& view, const ApiCall& call, const GetO
   if (PrintPagesAs(options.table.output, api, call, options.rows_per_page)) return;
   Table table = TableFor(view.columns, options);
   std::optional<Time> now;
+  bool any = false;
   ForEachPage(api, call, options.rows_per_page, [&](const Json& page) {
     if (!now) {
       WarnUnlessSynced(page);
       now = AgesCountFrom(WithTimeZone(options.at), page);
     }
     const std::vector<Json> rows = page["items"].Items();
-    if (rows.empty()) SayThatNoneMatch(options, page["seq"].Scalar());
+    if (rows.empty()) SayThatNoneMatch(api, options, page);
+    any = any || !rows.empty();
     for (const Json& row : rows) table.AddJson(row, *now);
     Print(table.TakePart());
   });
   Print(table.Finish());
+  if (any && !options.table.only_table()) fmt::print(stderr, "{}", table.Legend());
+}
+
+// "{a,b}", from which --help and completion show what the filter of this name takes in any view. Else "TEXT".
+std::string TypeOfFilter(std::string_view name) {
+  std::set<std::string> choices;
+  for (const View& view : AllViews()) {
+    for (const ViewFilter& filter : view.filters) {
+      if (filter.name == name) choices.insert(filter.choices.begin(), filter.choices.end());
+    }
+  }
+  return choices.empty() ? "TEXT" : '{' + Joined({choices.begin(), choices.end()}, ",") + '}';
 }
 
 // "minAge" is --min-age.
@@ -141,15 +161,19 @@ std::string FlagOf(const ViewFilter& filter) {
 
 void RunGet(ReckonApi& api, const GetOptions& options) {
   if (!options.from.empty() || !options.to.empty()) return PrintPeriod(api, options, options.to);
-  if (NeedsRuns(api, options)) return PrintPeriod(api, options, options.at);
+  if (NeedsPeriod(api, options)) return PrintPeriod(api, options, options.at);
   const ApiCall call = FilteredCall("/v1/" + options.view, options, {{"at", WithTimeZone(options.at)}});
   if (const View* view = FindView(options.view)) return PrintView(api, *view, call, options);
-  PrintReply(api, call, options.table.output, [&](const Json& reply) { Print(ClusterTable(reply, options.table)); });
+  PrintReply(api, call, options.table.output, [&](const Json& reply) {
+    Print(ClusterTable(reply, options.table));
+    if (!reply["time"])
+      fmt::print(stderr, "Nothing is known {}.{}\n", WhenShown(options.at, reply), WhyEmpty(api, options.at));
+  });
 }
 
 void AddGetCommand(CommandLine& line) {
   auto& options = line.NewOptions<GetOptions>();
-  CLI::App& get = line.AddWithApi("get", "Show a view, now or at a past point", [&](ReckonApi& api) {
+  CLI::App& get = line.AddWithApi("get", "List nodes, pods, jobs and more, now or in the past", [&](ReckonApi& api) {
     try {
       RunGet(api, options);
     } catch (const Error& error) {
@@ -157,7 +181,8 @@ void AddGetCommand(CommandLine& line) {
       throw CLI::ValidationError(error.what());
     }
   });
-  get.add_option("VIEW", options.view, "One of " + Joined(ViewNames(), ", "))
+  get.add_option("VIEW", options.view, "What to show")
+      ->type_name('{' + Joined(ViewNames(), ",") + '}')
       ->required()
       ->transform(CLI::Validator(NameView, ""));
   get.add_option("NAME", options.filters["name"], "Only rows of this name");
@@ -177,7 +202,8 @@ void AddGetCommand(CommandLine& line) {
   for (const View& view : AllViews()) {
     for (const ViewFilter& filter : view.filters) {
       if (const auto [value, added] = options.filters.try_emplace(std::string(filter.name)); added)
-        get.add_option(FlagOf(filter), value->second, std::string(filter.purpose));
+        get.add_option(FlagOf(filter), value->second, std::string(filter.purpose))
+            ->type_name(TypeOfFilter(filter.name));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include "cli/change_text.h"
 #include "cli/command_line.h"
 #include "cli/flags.h"
+#include "cli/time_zone.h"
 
 namespace reckon {
 namespace {
@@ -57,7 +58,8 @@ void PrintHistory(const Json& reply) {
               '\n' + ChangeLines(version);
     }
   }
-  text.empty() ? fmt::print(stderr, "It had not appeared by seq {}.\n", reply["seq"].Scalar()) : Print(text);
+  text.empty() ? fmt::print(stderr, "It had not appeared by then; leave out --at to see when it did.\n")
+               : Print(InChosenZone(text));
 }
 
 void RunHistory(ReckonApi& api, const HistoryOptions& options) {

@@ -17,7 +17,8 @@ void RunRebuild(ReckonApi& api) {
 }  // namespace
 
 void AddRebuildCommand(CommandLine& line) {
-  CLI::App& command = line.AddWithApi("rebuild", "Derive the facts, indexes, checkpoints and views again", RunRebuild);
+  CLI::App& command =
+      line.AddWithApi("rebuild", "Make the indexes, checkpoints and views again from the events", RunRebuild);
   AddJobKinds(command, line.target())->needs(line.data_option());
 }
 

@@ -56,8 +56,8 @@ void RunStatus(ReckonApi& api, const StatusOptions& options) {
 
 void AddStatusCommand(CommandLine& line) {
   auto& options = line.NewOptions<StatusOptions>();
-  CLI::App& status =
-      line.AddWithApi("status", "Show where the log stands", [&](ReckonApi& api) { RunStatus(api, options); });
+  CLI::App& status = line.AddWithApi("status", "Show how far the log goes, and whether its watches are current",
+                                     [&](ReckonApi& api) { RunStatus(api, options); });
   AddPoint(status, "--at", options.at, "When");
   AddTableOptions(status, options.table);
 }

@@ -6,10 +6,12 @@
 
 #include "base/text.h"
 #include "cli/command_line.h"
+#include "cli/empty_answers.h"
 #include "cli/flags.h"
 #include "cli/pages.h"
 #include "cli/period_filters.h"
 #include "cli/table.h"
+#include "cli/time_zone.h"
 #include "model/selector.h"
 
 namespace reckon {
@@ -89,9 +91,9 @@ void RunUsage(ReckonApi& api, UsageOptions options) {
   ForEachPage(api, call, kRowsPerSummedPage, [&](const Json& page) {
     if (period.empty()) {
       WarnIfBlind(page);
-      period = page["from"] ? fmt::format("{} from {} to {}.", page["items"].Items().empty() ? "Nothing ran" : "Usage",
-                                          page["from"].String(), page["to"].String())
-                            : "The log has no events yet.";
+      period = page["items"].Items().empty()
+                   ? fmt::format("Nothing ran {}.{}", PeriodShown(page), WhyEmpty(api, options.to, options.filters))
+                   : fmt::format("Usage from {} to {}.", page["from"].String(), page["to"].String());
       for (const Json& step : page["steps"].Items())
         allocatable[step["from"].Scalar()] = {NumberIn(step["allocatable"]["gpuHours"]),
                                               NumberIn(step["allocatable"]["hours"]["cpu"])};
@@ -100,7 +102,7 @@ void RunUsage(ReckonApi& api, UsageOptions options) {
     Print(table.TakePart());
   });
   Print(table.Finish());
-  fmt::print(stderr, "{}\n", Printable(period));
+  fmt::print(stderr, "{}\n", InChosenZone(Printable(period)));
 }
 
 }  // namespace

@@ -103,7 +103,7 @@ View JobView() {
                       Value("FAILED", "tasks.failed"), Age("AGE", "createdAt"),
                       Wide(Value("INTERRUPTED", "tasks.interrupted")), Wide(Value("REPORTED", "reportedPhase")),
                       Wide(Value("QUEUE", "queue")), Wide(Share("CPU", "demand", "cpu")),
-                      Wide(Share("MEMORY", "demand", "memory")), Wide(GpusOfDemand()), Wide(Value("UID", "uid"))},
+                      Wide(Share("MEMORY", "demand", "memory")), GpusOfDemand(), Wide(Value("UID", "uid"))},
           .in_feed = true,
           .new_book = MakeBook<JobBook>,
           .rows = std::make_shared<JobRows>()};

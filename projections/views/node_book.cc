@@ -89,6 +89,7 @@ void NodeBook::Publish(Views& views) {
   totals.ready_nodes = totals_.ready_nodes;
   totals.unschedulable_nodes = totals_.unschedulable_nodes;
   totals.allocatable = totals_.allocatable;
+  totals.listed_as_zero = totals_.listed_as_zero;
   totals.reserved = totals_.reserved;
   views.nodes = rows_.Freeze();
 }
@@ -150,6 +151,7 @@ void NodeBook::CountInTotals(const NodeAccount& node, int sign) {
   totals_.ready_nodes += facts.ready() ? sign : 0;
   totals_.unschedulable_nodes += facts.unschedulable() ? sign : 0;
   totals_.allocatable.Add(node.allocatable, sign);
+  for (const flatbuffers::String* name : Each(facts.exhausted())) totals_.listed_as_zero.Add(Text(name), sign);
 }
 
 }  // namespace reckon

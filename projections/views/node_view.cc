@@ -36,7 +36,8 @@ void WriteJson(const NodeRow& row, JsonWriter& json) {
   json.Member("unschedulable", exists && node->unschedulable());
   WriteLabels(exists ? row.facts->labels() : nullptr, json);
   WriteStored("taints", exists ? node->taints() : nullptr, "[]", json);
-  WriteRoom(row.allocatable, row.requested, row.reserved, json);
+  const auto is_listed = [&](std::string_view resource) { return !exists || AccountsFor(row, resource); };
+  WriteRoom(row.allocatable, row.requested, row.reserved, is_listed, json);
   WriteGpus(row.gpus.total, row.gpus.used, json);
   json.Member("createdAt", StoredTime(exists ? row.facts->created_at() : 0)).EndObject();
 }

@@ -117,6 +117,7 @@ TableColumn QuotaShareColumn(const std::string& title, std::string_view resource
     return cell;
   });
   share.csv_extras = {nominal};
+  share.legend = "used / its own quota, or else its limit";
   return share;
 }
 

@@ -29,6 +29,11 @@ ViewFilter Node() { return {"node", "Only what is on this node"}; }
 ViewFilter Job() { return {"job", "Only the job with this UID, its tasks, deleted ones too, or its findings"}; }
 ViewFilter Queue() { return {"queue", "Only what is in this queue"}; }
 ViewFilter Phase() { return {"phase", "Only tasks or jobs in this phase", PhaseSchema().choices}; }
+ViewFilter TaskStatus() {
+  ViewFilter filter = Phase();
+  filter.choices.insert(filter.choices.end(), {"Terminating", "Interrupted", "Deleted"});
+  return filter;
+}
 ViewFilter LabelSelector() { return {"labelSelector", "A label selector"}; }
 
 }  // namespace filters

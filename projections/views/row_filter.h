@@ -56,6 +56,8 @@ ViewFilter Node();
 ViewFilter Job();
 ViewFilter Queue();
 ViewFilter Phase();
+// The phases, and the other words of a task's STATUS.
+ViewFilter TaskStatus();
 ViewFilter LabelSelector();
 
 }  // namespace filters

@@ -42,7 +42,11 @@ void WriteMembers(const ClusterTotals& totals, JsonWriter& json) {
   json.Member("unschedulable", totals.unschedulable_nodes).EndObject();
   WriteTasks(totals.tasks, json);
   WriteJobs(totals.jobs, json);
-  WriteRoom(totals.allocatable, totals.requested, totals.reserved, json);
+  const auto is_listed = [&](std::string_view resource) {
+    return resource.find('/') == std::string_view::npos || totals.allocatable[resource] != 0 ||
+           totals.listed_as_zero[resource] != 0;
+  };
+  WriteRoom(totals.allocatable, totals.requested, totals.reserved, is_listed, json);
   WriteResources("waiting", totals.waiting, json);
   WriteGpus(totals.gpus.total, totals.gpus.used, json);
   json.Member("waitingMilliGpus", InMilliGpus(totals.waiting_gpus));
@@ -54,14 +58,19 @@ void WriteResources(std::string_view key, const Resources& resources, JsonWriter
   json.EndObject();
 }
 
-void WriteRoom(const Resources& allocatable, const Resources& requested, const Resources& reserved, JsonWriter& json) {
+void WriteRoom(const Resources& allocatable, const Resources& requested, const Resources& reserved,
+               const std::function<bool(std::string_view resource)>& is_listed, JsonWriter& json) {
   Resources free = allocatable;
   free.Add(requested, -1);
   free.Add(reserved, -1);
   WriteResources("allocatable", allocatable, json);
   WriteResources("requested", requested, json);
   WriteResources("reserved", reserved, json);
-  WriteResources("free", free, json);
+  json.Key("free").BeginObject();
+  for (const auto& [name, amount] : free) {
+    if (amount > 0 || is_listed(name)) json.Member(name, Saturated(amount));
+  }
+  json.EndObject();
 }
 
 void WriteGpus(GpuParts total, GpuParts used, JsonWriter& json) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -68,6 +69,7 @@ struct ClusterTotals {
   Resources requested;
   Resources reserved;
   Resources waiting;
+  Resources listed_as_zero;  // How many nodes list each so.
   GpuSums gpus;
   GpuParts waiting_gpus = 0;
 };
@@ -90,8 +92,10 @@ void WriteName(const Identity& id, JsonWriter& json);
 void WriteMembers(const Identity& id, JsonWriter& json);
 void WriteMembers(const ClusterTotals& totals, JsonWriter& json);
 void WriteResources(std::string_view key, const Resources& resources, JsonWriter& json);
-// "allocatable", "requested", "reserved" and "free".
-void WriteRoom(const Resources& allocatable, const Resources& requested, const Resources& reserved, JsonWriter& json);
+// "allocatable", "requested", "reserved" and "free". An extended resource that is not listed at all is no shortage, so
+// `free` leaves it out.
+void WriteRoom(const Resources& allocatable, const Resources& requested, const Resources& reserved,
+               const std::function<bool(std::string_view resource)>& is_listed, JsonWriter& json);
 // "milliGpus", with "total" and "used".
 void WriteGpus(GpuParts total, GpuParts used, JsonWriter& json);
 // "milliGpus" and "waitingMilliGpus".

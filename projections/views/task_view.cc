@@ -8,6 +8,13 @@
 namespace reckon {
 namespace {
 
+bool HasStatus(const TaskRow& row, const std::string& status) {
+  if (status == "Deleted") return !row.exists;
+  if (status == "Interrupted") return row.interrupted;
+  if (status == "Terminating") return row.task().deletion_at() != 0 && !row.interrupted && !IsTerminal(row.phase);
+  return Allows(status, fb::EnumNamePhase(row.phase));
+}
+
 class TaskRows final : public RowsOf<TaskRow> {
   std::size_t Count(const Views& views) const override { return views.OfKind("Pod").objects.size(); }
   const Snapshot& In(const Views& views) const override { return views.tasks; }
@@ -41,8 +48,8 @@ class TaskRows final : public RowsOf<TaskRow> {
 
   bool Matches(const RowQuery& query, const TaskRow& row) const override {
     const RowFilter& filter = query.filter;
-    return (row.exists || !filter.job.empty()) && AllowsIdentity(filter, *row.id) &&
-           Allows(filter.phase, fb::EnumNamePhase(row.phase)) && Allows(filter.node, Text(row.task().node())) &&
+    return (row.exists || !filter.job.empty()) && AllowsIdentity(filter, *row.id) && HasStatus(row, filter.phase) &&
+           Allows(filter.node, Text(row.task().node())) &&
            (filter.queue.empty() || std::ranges::count(row.membership.queues, filter.queue) > 0) &&
            filter.labels.Matches(row.facts->labels());
   }
@@ -151,7 +158,7 @@ View TaskView() {
                               {"reason", text},
                               {"message", text}}),
           .filters = {filters::Name(), filters::Namespace(), filters::Node(), filters::Job(), filters::Queue(),
-                      filters::Phase(), filters::LabelSelector()},
+                      filters::TaskStatus(), filters::LabelSelector()},
           .columns = {Value("NAMESPACE", "namespace"), Value("NAME", "name"), Computed("STATUS", TaskStatusText),
                       Value("NODE", "node"), Amount("CPU", "requests", "cpu"), Amount("MEMORY", "requests", "memory"),
                       Gpus(), Computed("JOB", NearestJob), Age("AGE", "createdAt"), Wide(Value("GANG", "gang.name")),

@@ -64,7 +64,7 @@ struct Views : ObjectViews {
 using ViewsPtr = std::shared_ptr<const Views>;
 
 // Digests can be compared only within one version. Raise it when the same facts give a row other JSON.
-inline constexpr int kViewsVersion = 5;
+inline constexpr int kViewsVersion = 6;
 
 // A hash of the rows that exist. It leaves out what depends on the order of events: seq, time, and `since`.
 std::string Digest(const Views& views);

@@ -14,7 +14,8 @@ bool AllowsJobChange(const JobFilter& filter, const JobChange& job) {
   const RunFilter& rest = filter.rest;
   return Allows(rest.scope, job.scope) && Allows(rest.name, job.name) &&
          (Allows(rest.job, job.uid) || rest.job == job.name) && Allows(rest.queue, job.queue) &&
-         Allows(rest.phase, fb::EnumNamePhase(job.phase)) && job.name.find(rest.search) != std::string_view::npos &&
+         (rest.phase == "Deleted" || Allows(rest.phase, fb::EnumNamePhase(job.phase))) &&
+         job.name.find(rest.search) != std::string_view::npos &&
          (filter.kind.empty() || NamesKind(filter.kind, job.kind)) && rest.labels.Matches(job.labels);
 }
 
@@ -46,6 +47,8 @@ JobSpans::JobSpans(ClusterReader& cluster, const Period& period, const JobFilter
   period.end.views->jobs.ForEach([&](const JobRow& job) {
     if (!IsTerminal(job.phase)) Apply(maker.ChangeOf(*job.id, job.facts, job.phase), period.to);
   });
+  if (filter.rest.phase == "Deleted")
+    absl::erase_if(spans_, [](const auto& entry) { return !entry.second.deleted_at; });
   Time oldest = period.from;
   for (const auto& [uid, span] : spans_) oldest = std::min(oldest, span.created_at.value_or(oldest));
   runs_after_ = std::min(period.from_seq, SeqBefore(cluster, oldest));
