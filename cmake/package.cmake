@@ -1,6 +1,17 @@
 # `cmake --install`, and the .deb.
 include(GNUInstallDirs)
 install(TARGETS reckon)
+
+# The program writes its own manual page and completions, so they cannot fall behind it.
+install(CODE "
+  set(program \"$<TARGET_FILE:reckon>\")
+  set(build_dir \"${PROJECT_BINARY_DIR}\")
+  set(bin_dir \"${CMAKE_INSTALL_BINDIR}\")
+  set(data_dir \"${CMAKE_INSTALL_DATADIR}\")
+  set(man_dir \"${CMAKE_INSTALL_MANDIR}\")")
+install(SCRIPT cmake/install_shell_files.cmake)
+install(PROGRAMS ops/debian/kubectl_complete-reckon TYPE BIN)
+
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

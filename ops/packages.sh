@@ -57,7 +57,9 @@ build_sanitized() {
 run_tests() {
   need_packages python3-pytest python3-confluent-kafka python3-flatbuffers python3-yaml python3-kubernetes \
     python3-jsonschema python3-selenium chromium chromium-driver fonts-dejavu-core postgresql wrk curl
+  need_packages tmux zsh man-db
   need_kubernetes
+  need_k9s
   need_kafka
   need_promtool
   need_peers || echo "The Go peers could not be built." >&2
@@ -92,6 +94,14 @@ need_kubernetes() {
     micromamba create -q -y -p "${K8S_BIN%/bin}" -c conda-forge \
       "kubernetes-server=$version" "kubernetes-client=$version" >&2 || echo "Kubernetes could not be installed." >&2
   fi
+}
+
+# Puts k9s on the PATH, if there is micromamba.
+need_k9s() {
+  local version=0.50.18
+  PATH=$tools/k9s-$version/bin:$PATH
+  [[ ! -x $tools/k9s-$version/bin/k9s ]] && command -v micromamba >/dev/null || return 0
+  micromamba create -q -y -p "$tools/k9s-$version" -c conda-forge "k9s=$version" >&2 || echo "k9s could not be installed." >&2
 }
 
 # Puts Go on the PATH. Debian's is too old for client-go, so without a newer one or micromamba it returns false.

@@ -25,6 +25,9 @@ def test_the_deb_names_its_libraries_and_runs_the_demo_and_its_config(tmp_path, 
     subprocess.run(["dpkg-deb", "-x", package, tmp_path], check=True)
     unit = (tmp_path / "lib/systemd/system/reckon.service").read_text()
     assert "ExecStart=/usr/bin/reckon serve --config /etc/reckon/reckon.yaml" in unit
+    assert subprocess.check_output([tmp_path / "usr/bin/kubectl-reckon", "--version"], text=True).startswith("reckon ")
+    for shared in ("man/man1/reckon.1.gz", "bash-completion/completions/reckon", "zsh/vendor-completions/_reckon"):
+        assert (tmp_path / "usr/share" / shared).stat().st_size > 0
     monkeypatch.setattr(harness, "RECKON", tmp_path / "usr/bin/reckon")
     monkeypatch.chdir(tmp_path)
     for command, flags, count in (("demo", (), 8), ("serve", ("--config", tmp_path / "etc/reckon/reckon.yaml"), 0)):
