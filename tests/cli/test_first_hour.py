@@ -76,7 +76,7 @@ def test_an_empty_answer_speaks_of_times_and_of_misspelt_names(server):
         "No nodes at 2026-03-01T00:00:00Z. That is before the log's first event, at 2026-03-02T09:00:00Z.\n"
     )
     for command in ("get tasks --node gpu1", "get tasks --from 0 --node gpu1", "usage --node gpu1"):
-        assert 'There is no node "gpu1" at that time. Did you mean "gpu-1"?' in told(command)
+        assert 'There is no node "gpu1" now. Did you mean "gpu-1"?' in told(command)
     for command in ("get jobs -n lm --at 5", "diff --from 1 --to 5 -n lm"):
         assert 'There is no namespace "lm" at that time. Did you mean "ml"?' in told(command)
 
