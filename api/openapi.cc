@@ -17,7 +17,7 @@ std::vector<QueryParameter> SharedParameters() {
   using namespace schema;
   return {
       {"cluster", String(), "Which log; `default` unless given."},
-      {"at", String(), "A seq, an RFC 3339 time, or a duration before now."},
+      {"at", String(), "A seq, a time with its zone, Unix time, or a duration before now."},
       {"from", String(), "The point to start after."},
       {"to", String(), "The point to stop at."},
       {"minSeq", Integer(), "Wait until the log has reached this seq."},

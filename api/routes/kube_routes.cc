@@ -91,16 +91,25 @@ JsonSchema KubernetesStatusSchema() {
 }  // namespace
 
 std::vector<Route> KubeRoutes() {
-  return {
-      {"POST", "/kube/{cluster}/{point}/apis/authorization.k8s.io/v1/{review}", "*", AnswerAccessReview, Scope::kOpen},
-      {"*",
-       "/kube/{cluster}/{point}/{rest}",
-       "*",
-       AnswerAsKubernetes,
-       Scope::kRead,
-       {.summary = "The read-only Kubernetes API; `rest` is any of its paths",
-        .reply = schema::AnyObject(),
-        .error = schema::AnyOf({KubernetesStatusSchema(), ErrorSchema()})}}};
+  const JsonSchema error = schema::AnyOf({KubernetesStatusSchema(), ErrorSchema()});
+  return {{"POST",
+           "/kube/{cluster}/{point}/apis/authorization.k8s.io/v1/{review}",
+           "*",
+           AnswerAccessReview,
+           Scope::kOpen,
+           {.summary = "What any known caller may do there: `selfsubjectaccessreviews` or `selfsubjectrulesreviews`",
+            .reply = schema::AnyObject(),
+            .status = 201,
+            .request_body = schema::AnyObject(),
+            .error = error}},
+          {"*",
+           "/kube/{cluster}/{point}/{rest}",
+           "*",
+           AnswerAsKubernetes,
+           Scope::kRead,
+           {.summary = "The read-only Kubernetes API; `rest` is any of its paths",
+            .reply = schema::AnyObject(),
+            .error = error}}};
 }
 
 }  // namespace reckon

@@ -7,6 +7,7 @@ import pytest
 from harness import SAMPLES, node, recording
 
 JSON_TYPES = ("application/json", "application/x-ndjson")
+CAPTURES = {"cluster": "default", "id": "x", "point": "now", "rest": "api", "review": "selfsubjectrulesreviews"}
 
 
 def strict(schema):
@@ -44,7 +45,7 @@ class CheckedClient:
         if isinstance(body, dict):
             self.validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
             body = json.dumps(body)
-        url = path.format(**{"cluster": "default", "id": "x", "point": "now", "rest": "api"} | captures)
+        url = path.format(**CAPTURES | captures)
         with self.server.connect() as connection:
             connection.request(method.upper(), f"{url}?{query}", body)
             reply = connection.getresponse()
@@ -136,6 +137,7 @@ def test_every_json_route_answers_as_described(client):
     ):
         client.ask("post", "/extender/{cluster}/" + verb, body=body)
     client.ask("post", "/v1/rebuild")
+    client.ask("post", "/kube/{cluster}/{point}/apis/authorization.k8s.io/v1/{review}", body={"spec": {}}, status=201)
 
     not_json = {("get", path) for path in ("/", "/metrics", "/v1/backup")}
     assert client.answered == set(client.operations()) - not_json

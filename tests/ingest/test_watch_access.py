@@ -52,6 +52,7 @@ def test_the_shipped_rbac_is_enough_for_all_that_is_watched(plane, serve, tmp_pa
             "PersistentVolume",
             "PersistentVolumeClaim",
             "ResourceQuota",
+            "CustomResourceDefinition.apiextensions.k8s.io",
             "DeviceClass.resource.k8s.io",
             "ResourceClaim.resource.k8s.io",
             "ResourceClaimTemplate.resource.k8s.io",
