@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/command_line.h"
 #include "cli/flags.h"
+#include "cli/policy_flags.h"
 #include "cli/table.h"
 #include "scheduler/core/from_feed.h"
 #include "scheduler/core/plan.h"
@@ -15,16 +16,32 @@ namespace {
 
 struct ScheduleOptions {
   std::string scheduler_name = "reckon";
+  PolicyFlags policy;
   bool dry_run = false;
   std::string at;
   TableOptions table;
   WatchFlags cluster;
 };
 
+Policy PolicyOf(const ScheduleOptions& options) {
+  return {.scheduler_name = options.scheduler_name,
+          .packing = ParsePacking(options.policy.packing),
+          .patience = ParsePatience(options.policy.patience)};
+}
+
+// Up to when the gangs have waited. A log that nobody feeds from a cluster knows no time after its last record.
+Time TimeOfPlan(ReckonApi& api, const std::string& at, const Json& snapshot) {
+  if (const std::optional<Time> time = ParseTime(at)) return *time;
+  const bool watched = at.empty() && !JsonParser().Parse(api.Call({.path = "/v1/status"}))["sources"].Items().empty();
+  return watched ? Now() : snapshot["time"].Timestamp().value_or(Now());
+}
+
 void PrintPlan(ReckonApi& api, const ScheduleOptions& options) {
+  const std::string at = options.at.empty() ? "" : AbsolutePoint(options.at);
+  JsonParser parser;
+  const Json snapshot = parser.Parse(api.Call({.path = "/v1/snapshot", .parameters = {{"at", at}}}));
   ClusterState state;
-  ApplyFeedStep(
-      JsonParser().Parse(api.Call({.path = "/v1/snapshot", .parameters = {{"at", WithTimeZone(options.at)}}})), state);
+  ApplyFeedStep(snapshot, state);
   Table table = Table::Titled({"NAMESPACE", "POD", "GANG", "NODE", "WHY NOT"}, options.table);
   std::string text;
   JsonWriter json(text);
@@ -35,7 +52,7 @@ void PrintPlan(ReckonApi& api, const ScheduleOptions& options) {
       .Key("items")
       .BeginArray();
   std::array<std::size_t, 2> counts{};
-  for (const Actions::Place& gang : Plan(state, {options.scheduler_name}, Now()).gangs) {
+  for (const Actions::Place& gang : Plan(state, PolicyOf(options), TimeOfPlan(api, at, snapshot)).gangs) {
     const Decision& decision = gang.decision;
     const auto add = [&](const TaskInfo& task, const std::string& node, const std::string& reason) {
       const std::string name =
@@ -47,7 +64,8 @@ void PrintPlan(ReckonApi& api, const ScheduleOptions& options) {
                     {node.empty() ? "<none>" : node, node},
                     reason});
       json.BeginObject().Member("namespace", task.pod.scope).Member("name", task.pod.name).Member("uid", task.pod.uid);
-      json.MemberOrNull("gang", name).MemberOrNull("node", node).MemberOrNull("reason", reason).EndObject();
+      json.MemberOrNull("gang", name).MemberOrNull("node", node).MemberOrNull("reason", reason);
+      json.Member("holdsRoom", node.empty() && !gang.held.empty()).EndObject();
     };
     for (const auto& [task, node] : decision.placed) add(*task, node, "");
     for (const auto& [task, reason] : decision.waiting) add(*task, "", reason->message);
@@ -70,7 +88,7 @@ void RunSchedule(const Target& target, const ScheduleOptions& options) {
   KubeClient kube(access, 2 * kBindTimeout);
   Session feed(target, StoreDirectory::IfMissing::kRefuse);
   Session calls(target, StoreDirectory::IfMissing::kRefuse);
-  GangScheduler scheduler(options.scheduler_name, feed.api(), calls.api(), kube);
+  GangScheduler scheduler(PolicyOf(options), feed.api(), calls.api(), kube);
   const std::jthread loop([&](const std::stop_token& token) { scheduler.Run(token); });
   stop.Wait();
 }
@@ -88,6 +106,7 @@ void AddScheduleCommand(CommandLine& line) {
   AddClusterAccess(schedule, options.cluster);
   schedule.add_option("--scheduler-name", options.scheduler_name, "The schedulerName of the pods to place")
       ->capture_default_str();
+  AddPolicyFlags(schedule, options.policy);
   auto* dry_run = schedule.add_flag("--dry-run", options.dry_run, "Print what it would place, and why not the rest");
   AddPoint(schedule, "--at", options.at, "When")->needs(dry_run);
   for (CLI::Option* option : AddTableOptions(schedule, options.table)) option->needs(dry_run);

@@ -11,6 +11,7 @@
 #include "projections/views/device_view.h"
 #include "query/explain/evidence.h"
 #include "scheduler/core/from_views.h"
+#include "scheduler/core/placer.h"
 
 namespace reckon {
 namespace {
@@ -34,6 +35,10 @@ std::vector<const TaskRow*> TasksNominatedTo(const Views& views, std::string_vie
 }
 
 std::optional<Statement> DoubtAboutMember(const Views& views, const TaskInfo& task) {
+  // Only that scheduler knows its patience, so its own word is all there is.
+  if (task.message.find(kHeldForWaiting) != std::string::npos)
+    return Statement{"There is room, but `reckon schedule` holds it for a gang that is ahead in its queue.",
+                     ReasonCode::kNoRoom};
   for (const Resources::Entry& entry : task.requests) {
     // Nodes list the sum, and Volcano needs each share on one card.
     if (entry.name.starts_with("volcano.sh/vgpu-") || entry.name.starts_with("volcano.sh/gpu-"))

@@ -17,6 +17,9 @@ constexpr int kFailuresMax = 4;
 // How long the feed may take to show that a pod was bound or deleted.
 constexpr std::chrono::seconds kFeedLagMax{2};
 constexpr std::chrono::seconds kTellAgainAfter{5};
+// Fewer refusals of a reservation than this are races with other schedulers.
+constexpr int kConflictsMax = 3;
+constexpr std::chrono::seconds kConflictForgottenAfter = 2 * kBindAgainAfter;
 
 bool StillHolds(const std::map<std::string, Time>& until, const std::string& key, Time now) {
   const auto found = until.find(key);
@@ -52,6 +55,13 @@ void Attempts::NoteBinding(const std::string& reservation, const std::string& ta
   if (refused) refusals_[task] = {now + kRefusalLasts, result.message};
 }
 
+void Attempts::NoteConflict(const std::string& task, const std::string& message, Time now) {
+  Conflicts& conflicts = conflicts_.try_emplace(task, Conflicts{0, now}).first->second;
+  conflicts.last = now;
+  if (++conflicts.count >= kConflictsMax && now - conflicts.first >= kFeedLagMax)
+    refusals_[task] = {now + kBindAgainAfter, message};
+}
+
 void Attempts::NoteHindered(const std::vector<std::string>& reservations, Time now) {
   std::map<std::string, Time> since;
   for (const std::string& id : reservations) since[id] = hindered_since_.try_emplace(id, now).first->second;
@@ -70,6 +80,7 @@ bool Attempts::Expire(const ClusterState& state, Time now) {
   std::erase_if(failures_, has_ended);
   std::erase_if(overtaken_since_, std::not_fn(waits));
   std::erase_if(bound_until_, std::not_fn(waits));
+  std::erase_if(conflicts_, [&](const auto& entry) { return now - entry.second.last >= kConflictForgottenAfter; });
 
   const auto has_passed = [&](const auto& entry) { return entry.second <= now; };
   bool due = std::erase_if(bound_until_, has_passed) > 0;

@@ -34,6 +34,8 @@ class Attempts {
   // A binding with dryRun.
   void NoteTrial(const std::string& task, const BindResult& result, Time now);
   void NoteBinding(const std::string& reservation, const std::string& task, const BindResult& result, Time now);
+  // reckon itself has refused the reservation of a gang with this task.
+  void NoteConflict(const std::string& task, const std::string& message, Time now);
   // All that are hindered now. Those that were already keep their time.
   void NoteHindered(const std::vector<std::string>& reservations, Time now);
   void NoteReleased(const std::string& reservation, Time now) { hindered_since_[reservation] = now; }
@@ -42,7 +44,7 @@ class Attempts {
   // Forgets what is over. Returns whether the time alone has made a new plan due.
   bool Expire(const ClusterState& state, Time now);
 
-  // The API server's words, if the task is set aside. Else null.
+  // The API server's words or reckon's, if the task is set aside. Else null.
   const std::string* RefusalOf(const std::string& task, Time now) const;
   bool IsBeingBound(const std::string& task, Time now) const;
   bool WasJustTold(const std::string& task, Time now) const;
@@ -54,6 +56,11 @@ class Attempts {
   struct Refusal {
     Time until;
     std::string message;
+  };
+  struct Conflicts {
+    int count = 0;
+    Time first;
+    Time last;
   };
   struct Failures {
     int count = 0;
@@ -68,6 +75,7 @@ class Attempts {
   std::map<std::string, Time> told_until_;
   std::map<std::string, Time> overtaken_since_;
   std::map<std::string, Refusal> refusals_;
+  std::map<std::string, Conflicts> conflicts_;
   // By reservation.
   std::map<std::string, Time> hindered_since_;
   std::map<std::string, Failures> failures_;

@@ -13,8 +13,8 @@
 namespace reckon {
 namespace {
 
-bool HasExtendedResources(const NodeInfo* node) {
-  return std::ranges::any_of(node->allocatable, IsExtendedResource, &Resources::Entry::name);
+bool IsPlainNode(const NodeInfo* node) {
+  return std::ranges::none_of(node->allocatable, IsExtendedResource, &Resources::Entry::name);
 }
 
 // "{3}", "{3,}" or "{3,9}", and what follows.
@@ -71,7 +71,7 @@ Domains::Domains(const ClusterState& state) : state_(state) {
   for (const auto& [name, node] : state.nodes) {
     if (node.exists) nodes_.push_back(&node);
   }
-  std::ranges::stable_partition(nodes_, std::not_fn(HasExtendedResources));
+  plain_nodes_ = nodes_.size() - std::ranges::stable_partition(nodes_, IsPlainNode).size();
   index_by_name_.reserve(nodes_.size());
   for (std::size_t index = 0; index < nodes_.size(); ++index) index_by_name_[nodes_[index]->name] = index;
 }

@@ -29,6 +29,7 @@ class Domains {
 
   // Those with no extended resources come first, so that a GPU node is not filled with work that needs none.
   const std::vector<const NodeInfo*>& nodes() const { return nodes_; }
+  bool HasExtendedResources(std::size_t node) const { return node >= plain_nodes_; }
   std::optional<std::size_t> IndexOf(std::string_view node) const;
 
   // The sets of nodes that agree in all these labels, in the order of their first nodes. A node that lacks one is in
@@ -46,6 +47,7 @@ class Domains {
 
   const ClusterState& state_;
   std::vector<const NodeInfo*> nodes_;
+  std::size_t plain_nodes_ = 0;
   ViewMap<std::size_t> index_by_name_;
   std::map<std::vector<std::string>, std::vector<NodeSet>> by_labels_;
   std::optional<std::vector<HyperNode>> hyper_nodes_;

@@ -9,21 +9,12 @@
 #include "base/assert.h"
 #include "base/text.h"
 #include "model/message.h"
+#include "scheduler/core/fit_shape.h"
 
 namespace reckon {
 namespace {
 
 constexpr std::size_t kCulpritsMax = 8;
-
-// A place in a list of nodes, before which none will do. It holds while the stamp stays.
-struct SearchCursor {
-  std::size_t at = 0;
-  std::uint64_t stamp = 0;
-
-  void RewindUnless(std::uint64_t current) {
-    if (std::exchange(stamp, current) != current) at = 0;
-  }
-};
 
 }  // namespace
 
@@ -43,28 +34,12 @@ std::string NodeCounts::ToString() const {
   return text;
 }
 
-struct Fit::Rules {
-  const NodeConstraints& constraints;
-  std::vector<const VolumeInfo*> volumes;
-  std::vector<const std::string*> objections;  // By node. Null until it is asked for.
-};
-
-struct Fit::Shape {
-  Rules& rules;
-  std::vector<Need> needs;  // Extended resources first, since they are the ones to blame.
-  const TaskInfo& sample;
-  Neighbourhood::Checks checks;
-  // The first node with room that it may use: of all nodes, and of the set that it was last limited to.
-  SearchCursor first_open;
-  SearchCursor first_open_within;
-  const NodeSet* within = nullptr;
-  SearchCursor first_allowed;  // By its checks too, in whichever of the two was searched last.
-  // Holds while keeps_ is `counted_at` and nothing has changed since.
-  NodeCounts counts;
-  std::optional<std::uint64_t> counted_at;
-};
-
-Fit::Fit(const ClusterState& state) : domains_(state), neighbourhood_(state, domains_), holds_(state, resource_ids_) {
+Fit::Fit(const ClusterState& state, Packing packing)
+    : packing_(packing),
+      domains_(state),
+      neighbourhood_(state, domains_),
+      holds_(state, resource_ids_),
+      outlook_(state, domains_) {
   rooms_.reserve(nodes().size());
   for (const NodeInfo* node : nodes()) {
     rooms_.push_back(NodeRoom::Of(*node));
@@ -202,7 +177,9 @@ std::vector<const Hold*> Fit::HoldsAgainst(const Shape& shape, std::size_t node)
 Neighbourhood::Objection Fit::JudgeNeighbours(const Shape& shape, std::size_t node) {
   if (shape.checks.key.empty()) return {};
   const Neighbourhood::Objection objection = Neighbourhood::Judge(shape.checks, node);
-  if (!objection.words.empty() || holds_by_node_[node] == nullptr) return objection;
+  if (!objection.words.empty()) return objection;
+  if (const std::string_view clash = ClashWithAside(shape, node); !clash.empty()) return {clash};
+  if (holds_by_node_[node] == nullptr) return {};
   std::vector<const TaskInfo*> nominees;
   for (const Hold* hold : HoldsAgainst(shape, node)) {
     if (hold->nominee != nullptr) nominees.push_back(hold->nominee);
@@ -213,7 +190,16 @@ Neighbourhood::Objection Fit::JudgeNeighbours(const Shape& shape, std::size_t no
 Fit::Verdict Fit::Judge(Shape& shape, std::size_t node) {
   std::string_view objection = Objection(shape.rules, node);
   if (objection.empty()) objection = JudgeNeighbours(shape, node).words;
-  return objection.empty() ? Verdict{.shortage = JudgeRoom(shape, node)} : Verdict{objection};
+  if (!objection.empty()) return {objection};
+  const std::optional<Shortage> shortage = JudgeRoom(shape, node);
+  if (shortage) objection = ObjectionOfAside(shape, node);
+  return objection.empty() ? Verdict{.shortage = shortage} : Verdict{objection};
+}
+
+bool Fit::HasRoomSomewhere(Shape& shape) {
+  RECKON_ASSERT(changes_.empty());
+  shape.first_open.RewindUnless(releases_);
+  return Search(shape, {.ignores_neighbours = true}).has_value();
 }
 
 const NodeCounts& Fit::Count(Shape& shape) {
@@ -316,12 +302,17 @@ std::optional<std::size_t> Fit::Search(Shape& shape, const Limits& limits) {
 std::optional<std::size_t> Fit::Take(Shape& shape, const TaskInfo* task, const Limits& limits) {
   shape.first_open.RewindUnless(releases_);
   const std::size_t searched_from = shape.first_open.at;
-  const std::optional<std::size_t> node = Search(shape, limits);
+  std::optional<std::size_t> node = looks_ahead() ? std::nullopt : Search(shape, limits);
+  if (looks_ahead() || (node && packing_ == Packing::kTight)) node = SearchRanked(shape, limits);
   // What was passed over before any change stays full after an Undo.
-  changes_.push_back(
-      {&shape, node, false, changes_.empty() ? shape.first_open.at : searched_from, holds_.mark(), node.has_value()});
+  changes_.push_back({&shape, node, false, changes_.empty() ? shape.first_open.at : searched_from, holds_.mark()});
   if (!node) return node;
   const TaskInfo& placed = task == nullptr ? shape.sample : *task;
+  changes_.back().task = &placed;
+  if (looks_ahead()) {
+    changes_.back().lack = Lack(shape, *node);
+    outlook_.Promise(shape.sample.requests, *node, 1);
+  }
   if (!holds_.empty() && holds_.NotePlaced(rooms_[*node], holds_by_node_[*node], placed, shape.needs)) ++releases_;
   rooms_[*node].Take(shape.needs);
   neighbourhood_.Add(placed, *node, 1);
@@ -330,7 +321,7 @@ std::optional<std::size_t> Fit::Take(Shape& shape, const TaskInfo* task, const L
 
 void Fit::Release(Shape& shape, std::size_t node, const TaskInfo* task) {
   RECKON_ASSERT(node < nodes().size());
-  changes_.push_back({&shape, node, true, 0, holds_.mark(), task != nullptr});
+  changes_.push_back({&shape, node, true, 0, holds_.mark(), task});
   rooms_[node].Release(shape.needs);
   if (task != nullptr) neighbourhood_.Add(*task, node, -1);
   ++releases_;
@@ -339,15 +330,20 @@ void Fit::Release(Shape& shape, std::size_t node, const TaskInfo* task) {
 void Fit::Undo(std::size_t mark) {
   ++rounds_;
   for (; changes_.size() > mark; changes_.pop_back()) {
-    const auto& [shape, node, released, first_open, holds_mark, moved_neighbour] = changes_.back();
+    const auto& [shape, node, released, first_open, holds_mark, task, lack] = changes_.back();
     shape->first_open.at = first_open;
     if (node) released ? rooms_[*node].Take(shape->needs) : rooms_[*node].Release(shape->needs);
     holds_.UndoTo(holds_mark);
-    if (moved_neighbour) neighbourhood_.UndoAdd();
+    if (task != nullptr) neighbourhood_.UndoAdd();
+    if (node && looks_ahead()) outlook_.Promise(shape->sample.requests, *node, -1);
   }
 }
 
 void Fit::Keep() {
+  RECKON_ASSERT(!looks_ahead());
+  for (const Change& change : changes_) {
+    if (change.task != nullptr) outlook_.NoteMove(*change.task, *change.node, change.released ? -1 : 1);
+  }
   if (std::ranges::any_of(changes_, [](const Change& change) { return change.node.has_value(); })) ++keeps_;
   changes_.clear();
   ++rounds_;

@@ -13,6 +13,9 @@
 #include "scheduler/core/domains.h"
 #include "scheduler/core/holds.h"
 #include "scheduler/core/neighbourhood.h"
+#include "scheduler/core/outlook.h"
+#include "scheduler/core/policy.h"
+#include "scheduler/core/ranking.h"
 #include "scheduler/core/room.h"
 #include "scheduler/core/state.h"
 
@@ -55,7 +58,7 @@ class Fit {
     bool fits() const { return objection.empty() && !shortage; }
   };
 
-  explicit Fit(const ClusterState& state);
+  explicit Fit(const ClusterState& state, Packing packing = Packing::kFirst);
   ~Fit();
 
   // What about the task is not evaluated here, or rules out every node.
@@ -68,7 +71,11 @@ class Fit {
 
   // By the rules that do not depend on other pods.
   bool MayUse(Shape& shape, std::size_t node);
+  // The same, and the node is large enough.
+  bool CouldUse(Shape& shape, std::size_t node);
   Verdict Judge(Shape& shape, std::size_t node);
+  // Whether any node that it may use has room for one.
+  bool HasRoomSomewhere(Shape& shape);
   // The result lasts until room is next taken or released.
   const NodeCounts& Count(Shape& shape);
   // For tasks that do not all fit: kNoRoom, kConstrained, kTooLarge, or kUnknown if a rule was applied in doubt.
@@ -80,8 +87,8 @@ class Fit {
   // Those on the node that are against the shape.
   std::vector<const Hold*> HoldsAgainst(const Shape& shape, std::size_t node) const;
 
-  // Takes room on the first node that allows it, and returns that node. Other pods' rules see `task` there, or without
-  // one the first task that had the shape.
+  // Takes room on the node that the packing picks of those that allow it, and returns that node. Other pods' rules see
+  // `task` there, or without one the first task that had the shape.
   std::optional<std::size_t> Take(Shape& shape) { return Take(shape, nullptr, {}); }
   std::optional<std::size_t> Take(Shape& shape, const TaskInfo* task, const Limits& limits);
   // Gives back the room of one task on the node, whether it was taken here or in the state. Other pods' rules go on
@@ -91,6 +98,19 @@ class Fit {
   void Undo(std::size_t mark = 0);
   std::size_t mark() const { return changes_.size(); }
   void Keep();
+
+  // While it looks ahead, Take picks the node that is nearest to having room, of those that will allow the task once
+  // all but the stayers have ended. REQUIRES: nothing is left to undo when it begins or ends.
+  void LookAhead(const std::optional<Stayers>& stayers);
+  bool looks_ahead() const { return stayers_.has_value(); }
+  // How much of the room that was taken since the mark is not free yet, as NodeRoom::Lack has it. A pod in the way
+  // adds 1.
+  double LackSince(std::size_t mark = 0) const;
+  // Keeps the shape's room on the node from all that is judged later, whether it is free yet or not. Pods whose
+  // ports or anti-affinity clash with it are kept off the node too. `objection` is what they are told. REQUIRES:
+  // nothing is left to undo.
+  void SetAside(Shape& shape, std::size_t node, const std::string& objection);
+  void ReturnWhatIsSetAside();
 
   const std::vector<const NodeInfo*>& nodes() const { return domains_.nodes(); }
   std::optional<std::size_t> IndexOf(std::string_view node) const { return domains_.IndexOf(node); }
@@ -107,7 +127,13 @@ class Fit {
     bool released;
     std::size_t first_open;  // What Undo sets the shape's to.
     std::size_t holds_mark;
-    bool moved_neighbour;
+    const TaskInfo* task;  // Null unless other pods' rules saw it move.
+    double lack = 0;
+  };
+  struct Aside {
+    std::string_view objection;
+    std::vector<const Shape*> shapes;
+    std::vector<const TaskInfo*> samples;  // Of the shapes.
   };
 
   const VolumeInfo* VolumeOf(const TaskInfo& task, const std::string& claim) const;
@@ -118,11 +144,24 @@ class Fit {
   std::int64_t Seats(const Shape& shape, std::size_t node) const;
   Neighbourhood::Objection JudgeNeighbours(const Shape& shape, std::size_t node);
   std::optional<std::size_t> Search(Shape& shape, const Limits& limits);
+  std::optional<std::size_t> SearchRanked(Shape& shape, const Limits& limits);
+  std::optional<NodeRanking::Rank> RankOf(Shape& shape, std::size_t node);
+  bool WillHaveRoom(const Shape& shape, std::size_t node);
+  bool NeighboursWillAllow(const Shape& shape, std::size_t node);
+  double Lack(const Shape& shape, std::size_t node) const;
+  // Empty unless its ports or anti-affinity clash with a pod that room is set aside for.
+  std::string_view ClashWithAside(const Shape& shape, std::size_t node);
+  // Empty unless the shape would have room but for what is set aside.
+  std::string_view ObjectionOfAside(const Shape& shape, std::size_t node) const;
 
+  const Packing packing_;
   ResourceIds resource_ids_;
   Domains domains_;
   Neighbourhood neighbourhood_;
   Holds holds_;
+  Outlook outlook_;
+  std::optional<Stayers> stayers_;
+  absl::flat_hash_map<std::size_t, Aside> asides_;
   std::vector<NodeRoom> rooms_;
   std::vector<Holds::OnNode*> holds_by_node_;
   std::map<std::pair<std::string_view, std::string_view>, const ClaimInfo*> claims_;

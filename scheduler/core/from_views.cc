@@ -24,18 +24,13 @@ std::vector<std::string> Copied(const Strings* strings) {
 }
 
 NodeInfo InfoOf(const NodeRow& row, JsonParser& parser) {
-  const fb::Node* node = row.exists() ? row.facts->detail_as_Node() : nullptr;
-  const bool exists = node != nullptr;
-  return {.name = row.name,
-          .exists = exists,
-          .ready = exists && node->ready(),
-          .cordoned = exists && node->unschedulable(),
-          .labels = LabelMapOf(exists ? row.facts->labels() : nullptr),
-          .taints = ReadTaints(ParseStored(exists ? node->taints() : nullptr, parser)),
-          .allocatable = row.allocatable,
-          .requested = row.requested,
-          .reserved = row.reserved,
-          .uid = std::string(exists ? row.id->uid() : "")};
+  const bool exists = row.exists() && row.facts->detail_as_Node() != nullptr;
+  NodeInfo node = exists ? NodeInfoOf(row.name, *row.facts.operator->(), parser) : NodeInfo{row.name, false, false};
+  node.allocatable = row.allocatable;
+  node.requested = row.requested;
+  node.reserved = row.reserved;
+  if (exists) node.uid = row.id->uid();
+  return node;
 }
 
 Reference GangNamedBy(const TaskRow& row) {
@@ -71,8 +66,8 @@ void AddStorage(const Views& views, JsonParser& parser, ClusterState& state) {
   });
 }
 
-void AddPlacementObject(const PlacementRow& row, JsonParser& parser, ClusterState& state) {
-  state.placement_objects.emplace(row.object->id->uid(), ReadPlacementObject(parser.Parse(JsonText(row))));
+void AddPlacementObject(const PlacementRow& row, JsonParser& parser, ClusterState::Rows<PlacementObject>& objects) {
+  objects.emplace(row.object->id->uid(), ReadPlacementObject(parser.Parse(JsonText(row))));
 }
 
 class BoundTasksInViews final : public BoundTasks {
@@ -160,8 +155,15 @@ ClusterState StateOf(const Views& views, const std::function<bool(const TaskRow&
   });
   views.reservations.ForEach([&](const ReservationRow& row) { state.reservations.emplace(row.key(), InfoOf(row)); });
   AddStorage(views, parser, state);
-  views.Rows<PlacementRow>().ForEach([&](const PlacementRow& row) { AddPlacementObject(row, parser, state); });
+  state.placement_objects = PlacementObjectsOf(views);
   return state;
+}
+
+ClusterState::Rows<PlacementObject> PlacementObjectsOf(const Views& views) {
+  ClusterState::Rows<PlacementObject> objects;
+  JsonParser parser;
+  views.Rows<PlacementRow>().ForEach([&](const PlacementRow& row) { AddPlacementObject(row, parser, objects); });
+  return objects;
 }
 
 ClusterState HoldersOfRoom(const Views& views, const std::function<bool(std::string_view node)>& wanted) {
@@ -172,10 +174,20 @@ ClusterState HoldersOfRoom(const Views& views, const std::function<bool(std::str
   });
   views.Rows<PlacementRow>().Scan(kKoordinatorReservationKind, [&](const auto& row) {
     if (!row->key().starts_with(kKoordinatorReservationKind)) return false;
-    if (row->facts().node() != nullptr && wanted(Text(row->facts().node()))) AddPlacementObject(*row, parser, state);
+    if (row->facts().node() != nullptr && wanted(Text(row->facts().node())))
+      AddPlacementObject(*row, parser, state.placement_objects);
     return true;
   });
   return state;
+}
+
+NodeInfo NodeInfoOf(std::string name, const fb::Facts& facts, JsonParser& parser) {
+  const fb::Node& node = *facts.detail_as_Node();
+  return {.name = std::move(name),
+          .ready = node.ready(),
+          .cordoned = node.unschedulable(),
+          .labels = LabelMapOf(facts.labels()),
+          .taints = ReadTaints(ParseStored(node.taints(), parser))};
 }
 
 TaskInfo TaskInfoOf(const TaskRow& row, JsonParser& parser) {

@@ -44,6 +44,15 @@ std::optional<Reason> JobObstacle(const ClusterState& state, const TaskInfo& tas
   return std::nullopt;
 }
 
+bool GoesBefore(const Gang& a, const Gang& b) {
+  const auto place = [](const Gang& gang) {
+    const bool broken = gang.job != nullptr && gang.job->placed > 0 && gang.open_seats > 0;
+    const PodName& first = gang.members.front()->pod;
+    return std::tuple(!broken, -Int128{gang.priority}, gang.created_at, std::tie(first.scope, first.name));
+  };
+  return place(a) < place(b);
+}
+
 std::vector<Gang> WaitingGangs(const ClusterState& state, const std::function<bool(const TaskInfo&)>& wanted) {
   std::map<std::string_view, Gang> by_uid;
   for (const auto& [uid, task] : state.tasks) {
@@ -74,11 +83,7 @@ std::vector<Gang> WaitingGangs(const ClusterState& state, const std::function<bo
                       [](const TaskInfo* task) { return std::tie(task->created_at, task->pod.name); });
     if (!gang.members.empty()) gangs.push_back(std::move(gang));
   }
-  std::ranges::sort(gangs, {}, [](const Gang& gang) {
-    const bool broken = gang.job != nullptr && gang.job->placed > 0 && gang.open_seats > 0;
-    const PodName& first = gang.members.front()->pod;
-    return std::tuple(!broken, -Int128{gang.priority}, gang.created_at, std::tie(first.scope, first.name));
-  });
+  std::ranges::sort(gangs, GoesBefore);
   return gangs;
 }
 

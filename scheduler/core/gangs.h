@@ -27,8 +27,11 @@ const JobInfo* GangJobOf(const ClusterState& state, const TaskInfo& task);
 // Why the state of its jobs forbids placing the task.
 std::optional<Reason> JobObstacle(const ClusterState& state, const TaskInfo& task);
 
-// Of the tasks that wait, have no reservation and are `wanted`. Gangs that hold room but are not whole come first,
-// then the rest by priority and age.
+// The order of the queue: gangs that have placed members but are not whole, then the rest by priority and age.
+// REQUIRES: both have members.
+bool GoesBefore(const Gang& a, const Gang& b);
+
+// Of the tasks that wait, have no reservation and are `wanted`, in that order. Members go by age.
 std::vector<Gang> WaitingGangs(const ClusterState& state, const std::function<bool(const TaskInfo&)>& wanted);
 
 }  // namespace reckon

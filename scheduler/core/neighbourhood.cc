@@ -253,10 +253,15 @@ Neighbourhood::Checks Neighbourhood::ChecksOf(const TaskInfo& task) {
   return checks;
 }
 
-Neighbourhood::Objection Neighbourhood::Judge(const Checks& checks, std::size_t node) {
+Neighbourhood::Objection Neighbourhood::JudgeClashes(const Checks& checks, std::size_t node) {
   for (const Census* census : checks.avoided) {
     if (const Census::Crowd* crowd = census->At(node)) return {census->objection, &crowd->first};
   }
+  return {};
+}
+
+Neighbourhood::Objection Neighbourhood::Judge(const Checks& checks, std::size_t node) {
+  if (const Objection clash = JudgeClashes(checks, node); !clash.words.empty()) return clash;
   const bool is_first = checks.may_be_first && SeeksTheUnplaced(checks);
   for (const Census* census : checks.sought) {
     if ((*census->domain_of)[node] < 0 || (!is_first && census->At(node) == nullptr)) return {census->objection};
@@ -282,6 +287,16 @@ Neighbourhood::Objection Neighbourhood::JudgeBeside(const std::vector<const Task
   for (const TaskInfo* visitor : visitors) Count(AsNeighbour(*visitor), node, -1, repel);
   openings_ = openings;
   return {words};
+}
+
+bool Neighbourhood::Supposing(const std::vector<const TaskInfo*>& tasks, std::size_t node, int sign,
+                              const std::function<bool()>& test) {
+  const std::uint64_t openings = openings_;
+  for (const TaskInfo* task : tasks) Count(AsNeighbour(*task), node, sign);
+  const bool passes = test();
+  for (const TaskInfo* task : tasks) Count(AsNeighbour(*task), node, -sign);
+  openings_ = openings;
+  return passes;
 }
 
 bool Neighbourhood::SeeksTheUnplaced(const Checks& checks) {

@@ -57,6 +57,11 @@ class Neighbourhood {
   static Objection Judge(const Checks& checks, std::size_t node);
   // As if the visitors were on the node too.
   Objection JudgeBeside(const std::vector<const TaskInfo*>& visitors, const Checks& checks, std::size_t node);
+  // By host ports and anti-affinity alone.
+  static Objection JudgeClashes(const Checks& checks, std::size_t node);
+  // Gives what `test` says while the tasks are on the node too, or with the sign -1 have left it.
+  bool Supposing(const std::vector<const TaskInfo*>& tasks, std::size_t node, int sign,
+                 const std::function<bool()>& test);
   // Whether it has affinity to pods of which none has a node yet.
   static bool SeeksTheUnplaced(const Checks& checks);
   static bool Seeks(const Checks& checks, const TaskInfo& other);

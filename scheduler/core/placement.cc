@@ -7,7 +7,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "scheduler/core/seating.h"
 
 namespace reckon {
 namespace {
@@ -69,10 +68,9 @@ Reason WhyLeftOver(const Gang& gang, const Candidate& left, const Seating& seati
 
 // Seats the candidates, or says why none of them is placed. `blocked` are the members that are no candidates.
 std::optional<Reason> SeatOrExplain(const Gang& gang, std::vector<Candidate>& candidates,
-                                    const std::vector<Decision::Wait>& blocked, Seating& seating, Fit& fit) {
-  std::vector<const TaskInfo*> placeable(candidates.size());
-  std::ranges::transform(candidates, placeable.begin(), &Candidate::task);
-  if (const std::string shortfall = Shortfall(gang, placeable); !shortfall.empty()) {
+                                    const std::vector<Decision::Wait>& blocked, WithReasons reasons, Seating& seating,
+                                    Fit& fit) {
+  if (const std::string shortfall = Shortfall(gang, TasksAmong(candidates)); !shortfall.empty()) {
     Reason reason{ReasonCode::kIncompleteGang, AboutGang(gang, shortfall)};
     if (!blocked.empty()) {
       reason.message +=
@@ -82,7 +80,8 @@ std::optional<Reason> SeatOrExplain(const Gang& gang, std::vector<Candidate>& ca
     return reason;
   }
   seating = SeatGang(gang, candidates, fit);
-  return seating.whole ? std::nullopt : std::optional(WhyNotSeated(gang, candidates, seating, fit));
+  if (seating.whole) return std::nullopt;
+  return reasons == WithReasons::kYes ? WhyNotSeated(gang, candidates, seating, fit) : Reason();
 }
 
 }  // namespace
@@ -106,38 +105,51 @@ std::string DescribeNeed(std::int64_t count, const TaskInfo& sample) {
   return count == 1 ? requests.ToString() : fmt::format("{} x ({})", count, requests.ToString());
 }
 
-Decision PlaceGang(const ClusterState& state, const Gang& gang, Fit& fit) {
-  Decision decision{gang.job};
+std::vector<const TaskInfo*> TasksAmong(const std::vector<Candidate>& candidates) {
+  std::vector<const TaskInfo*> tasks(candidates.size());
+  std::ranges::transform(candidates, tasks.begin(), &Candidate::task);
+  return tasks;
+}
+
+std::vector<Candidate> CandidatesOf(const ClusterState& state, const Gang& gang, Fit& fit,
+                                    std::vector<Decision::Wait>& blocked) {
   fit.Consider(gang.members);
   std::vector<Candidate> candidates;
   for (const TaskInfo* task : gang.members) {
     std::optional<Reason> obstacle = JobObstacle(state, *task);
     if (!obstacle) obstacle = fit.Obstacle(*task);
     if (obstacle) {
-      decision.waiting.push_back({task, std::make_shared<const Reason>(std::move(*obstacle))});
+      blocked.push_back({task, std::make_shared<const Reason>(std::move(*obstacle))});
       continue;
     }
     Fit::Shape* shape = &fit.ShapeOf(*task);
     const bool as_before = !candidates.empty() && candidates.back().shape == shape;
     candidates.push_back({task, shape, as_before ? candidates.back().size : SizeOf(task->requests)});
   }
+  return candidates;
+}
+
+Decision PlaceGang(const ClusterState& state, const Gang& gang, Fit& fit, WithReasons reasons) {
+  Decision decision{gang.job};
+  std::vector<Candidate> candidates = CandidatesOf(state, gang, fit, decision.waiting);
   if (candidates.empty()) return decision;
 
   Seating seating;
-  if (std::optional<Reason> reason = SeatOrExplain(gang, candidates, decision.waiting, seating, fit)) {
+  if (std::optional<Reason> reason = SeatOrExplain(gang, candidates, decision.waiting, reasons, seating, fit)) {
     const auto shared = std::make_shared<const Reason>(std::move(*reason));
     for (const Candidate& candidate : candidates) decision.waiting.push_back({candidate.task, shared});
     return decision;
   }
   // Of the members beyond the gang's minimum.
-  std::map<const Fit::Shape*, std::shared_ptr<const Reason>> reasons;
+  std::map<const Fit::Shape*, std::shared_ptr<const Reason>> by_shape;
   for (const Candidate& candidate : candidates) {
     if (candidate.node) {
       decision.placed.push_back({candidate.task, fit.nodes()[*candidate.node]->name});
       continue;
     }
-    std::shared_ptr<const Reason>& reason = reasons[candidate.shape];
-    if (!reason) reason = std::make_shared<const Reason>(WhyLeftOver(gang, candidate, seating, fit));
+    std::shared_ptr<const Reason>& reason = by_shape[candidate.shape];
+    if (!reason && reasons == WithReasons::kYes)
+      reason = std::make_shared<const Reason>(WhyLeftOver(gang, candidate, seating, fit));
     decision.waiting.push_back({candidate.task, reason});
   }
   return decision;

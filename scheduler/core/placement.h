@@ -7,6 +7,7 @@
 
 #include "scheduler/core/fit.h"
 #include "scheduler/core/gangs.h"
+#include "scheduler/core/seating.h"
 
 namespace reckon {
 
@@ -30,8 +31,16 @@ struct Decision {
   std::vector<Wait> waiting;
 };
 
-// Takes the room of what it places out of `fit`.
-Decision PlaceGang(const ClusterState& state, const Gang& gang, Fit& fit);
+// Most of the work for a gang that does not fit is in saying why.
+enum class WithReasons : bool { kNo, kYes };
+
+// Takes the room of what it places out of `fit`. Without reasons, those of the waiting members are null or empty.
+Decision PlaceGang(const ClusterState& state, const Gang& gang, Fit& fit, WithReasons reasons = WithReasons::kYes);
+
+// The members that nothing but the nodes can hold back. The others are added to `blocked`.
+std::vector<Candidate> CandidatesOf(const ClusterState& state, const Gang& gang, Fit& fit,
+                                    std::vector<Decision::Wait>& blocked);
+std::vector<const TaskInfo*> TasksAmong(const std::vector<Candidate>& candidates);
 
 // Why these members cannot make the gang whole, however much room there is: "needs 2 pods at once, and has ...".
 // Empty if they can.

@@ -7,13 +7,22 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
+#include "scheduler/core/placer.h"
+
 namespace reckon {
 namespace {
 
 class Planner {
  public:
   Planner(const ClusterState& state, const Policy& policy, Time now, const Attempts& attempts)
-      : state_(state), policy_(policy), now_(now), attempts_(attempts), doubt_(state.Doubt()), fit_(state) {}
+      : state_(state),
+        policy_(policy),
+        now_(now),
+        attempts_(attempts),
+        doubt_(state.Doubt()),
+        fit_(state, policy.packing),
+        placer_(state, policy, now, fit_, WithReasons::kYes) {}
 
   Actions Run() {
     for (const auto& [id, reservation] : state_.reservations) {
@@ -83,19 +92,36 @@ class Planner {
 
   void PlaceGangs() {
     std::size_t placements = 0;
-    for (const Gang& gang :
-         WaitingGangs(state_, [&](const TaskInfo& task) { return task.scheduler_name == policy_.scheduler_name; })) {
+    const std::vector<Gang> gangs =
+        WaitingGangs(state_, [&](const TaskInfo& task) { return task.scheduler_name == policy_.scheduler_name; });
+    for (const Gang& gang : gangs) {
       // Such a gang is planned again as a whole, once its reservation has been released.
       if (gang.job != nullptr && hindered_jobs_.contains(gang.job)) continue;
       actions_.more = placements >= policy_.placements_max;
-      if (actions_.more) return;
-      Actions::Place& place = actions_.gangs.emplace_back(Actions::Place{Decide(gang)});
-      placements += place.decision.placed.size();
+      if (actions_.more) break;
+      placements += actions_.gangs.emplace_back(Actions::Place{Decide(gang)}).decision.placed.size();
+    }
+    for (const auto& [position, nodes] : placer_.held()) NoteHeld(nodes, actions_.gangs[given_to_placer_[position]]);
+    actions_.changes_at = placer_.changes_at();
+    for (Actions::Place& place : actions_.gangs) {
       std::ranges::copy_if(place.decision.waiting, std::back_inserter(place.notices), [&](const Decision::Wait& wait) {
         // The API server has told a gated pod already.
         return wait.task->message != wait.reason->message && wait.task->gates.empty() &&
                !attempts_.WasJustTold(wait.task->pod.uid, now_);
       });
+    }
+  }
+
+  void NoteHeld(const NodeSet& nodes, Actions::Place& place) const {
+    for (const std::size_t node : nodes) place.held.push_back(fit_.nodes()[node]->name);
+    const std::string words = fmt::format("; room is held for it on {}{}", place.held.front(),
+                                          nodes.size() == 1 ? "" : " and " + Counted(nodes.size() - 1, "other node"));
+    std::map<std::shared_ptr<const Reason>, std::shared_ptr<const Reason>> longer;
+    for (auto& [task, reason] : place.decision.waiting) {
+      if (reason->code != ReasonCode::kNoRoom && reason->code != ReasonCode::kConstrained) continue;
+      std::shared_ptr<const Reason>& made = longer[reason];
+      if (!made) made = std::make_shared<const Reason>(Reason{reason->code, reason->message + words, reason->about});
+      reason = made;
     }
   }
 
@@ -105,7 +131,10 @@ class Planner {
     for (const TaskInfo* task : gang.members) {
       if (!reason) reason = RefusalOf(*task);
     }
-    if (!reason) return PlaceGang(state_, gang, fit_);
+    if (!reason) {
+      given_to_placer_.push_back(actions_.gangs.size());
+      return placer_.Place(gang);
+    }
     const auto shared = std::make_shared<const Reason>(std::move(*reason));
     Decision decision{gang.job};
     for (const TaskInfo* task : gang.members) decision.waiting.push_back({task, shared});
@@ -118,6 +147,8 @@ class Planner {
   const Attempts& attempts_;
   const std::string doubt_;
   Fit fit_;
+  Placer placer_;
+  std::vector<std::size_t> given_to_placer_;  // Indexes of the gangs in `actions_`.
   std::set<const JobInfo*> hindered_jobs_;
   Actions actions_;
 };

@@ -1,21 +1,15 @@
 // The planning loop: from what is known to what is to be done. Carrying that out is the caller's job.
 #pragma once
 
-#include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "scheduler/core/attempts.h"
 #include "scheduler/core/placement.h"
+#include "scheduler/core/policy.h"
 
 namespace reckon {
-
-struct Policy {
-  std::string scheduler_name;  // Only its pods are placed.
-  std::string holder;          // Its reservations are finished. Empty for none.
-  // A plan ends with the gang that reaches this many, so that bindings do not wait for a long one.
-  std::size_t placements_max = std::numeric_limits<std::size_t>::max();
-};
 
 // In the order in which to carry them out. They point into the state that they were planned from.
 struct Actions {
@@ -32,6 +26,7 @@ struct Actions {
   struct Place {
     Decision decision;
     std::vector<Decision::Wait> notices;  // The waiting members that have yet to be told this reason.
+    std::vector<std::string> held;        // The nodes on which room is held for it.
   };
 
   std::vector<Hindered> hindered;
@@ -40,6 +35,8 @@ struct Actions {
   std::vector<Place> gangs;
   // Some gangs were left for the next plan, which is due at once.
   bool more = false;
+  // When the time alone may change the plan.
+  std::optional<Time> changes_at;
 };
 
 // The same arguments give the same actions. While the state is in doubt, every task waits.

@@ -32,6 +32,15 @@ std::optional<Shortage> NodeRoom::Judge(std::span<const Need> needs) const {
   return std::nullopt;
 }
 
+double NodeRoom::Lack(std::span<const Need> needs) const {
+  double lack = 0;
+  for (const Need& need : needs) {
+    if (const Int128 missing = need.amount - Free(need); missing > 0)
+      lack += static_cast<double>(Saturated(missing)) / static_cast<double>(Saturated(need.amount));
+  }
+  return lack;
+}
+
 bool NodeRoom::IsDueToReservations(const Shortage& shortage) const {
   return shortage.lacking() <= (*reserved_)[shortage.need->resource];
 }

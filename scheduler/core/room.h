@@ -52,6 +52,9 @@ class NodeRoom {
     return {node.allocatable, node.requested, node.reserved};
   }
 
+  Int128 Free(const Need& need) const;
+  // How far it is from meeting the needs: the sum of the missing share of each.
+  double Lack(std::span<const Need> needs) const;
   // The first need that is not met, if any.
   std::optional<Shortage> Judge(std::span<const Need> needs) const;
   // Whether there would be enough without the node's reservations.
@@ -71,7 +74,6 @@ class NodeRoom {
   NodeRoom(const Resources& allocatable, const Resources& requested, const Resources& reserved)
       : allocatable_(&allocatable), requested_(&requested), reserved_(&reserved) {}
 
-  Int128 Free(const Need& need) const;
   void Add(std::span<const Need> needs, int sign);
 
   const Resources* allocatable_;

@@ -85,11 +85,16 @@ struct SeatingCohort {
     return taken;
   }
 
-  std::int64_t Try(const NodeSet& within, Fit& fit, bool ignores_neighbours = false) const {
+  struct Trial {
+    std::int64_t taken = 0;
+    double lack = 0;  // Only while the fit looks ahead.
+  };
+
+  Trial Try(const NodeSet& within, Fit& fit, bool ignores_neighbours = false) const {
     const std::size_t mark = fit.mark();
-    const std::int64_t taken = Take(within, fit, ignores_neighbours);
+    const Trial trial{Take(within, fit, ignores_neighbours), fit.LackSince(mark)};
     fit.Undo(mark);
-    return taken;
+    return trial;
   }
 };
 
@@ -103,7 +108,7 @@ class GangSeater {
     GroupByAffinity();
     const bool in_hyper_node = gang_.job != nullptr && gang_.job->network_topology;
     seating_.whole = in_hyper_node ? SeatInSomeHyperNode(*gang_.job->network_topology) : SeatWithin(nullptr);
-    if (seating_.whole) fit_.Keep();
+    if (seating_.whole && !fit_.looks_ahead()) fit_.Keep();
     return std::move(seating_);
   }
 
@@ -145,6 +150,19 @@ class GangSeater {
     cohorts_[cohort].Add(candidate);
   }
 
+  // By tier. While the fit looks ahead, those that are nearest to having room come first.
+  std::vector<const Domains::HyperNode*> HyperNodesToTry(std::int64_t highest_tier, const SeatingCohort& everyone) {
+    std::multimap<double, const Domains::HyperNode*> by_lack;
+    for (const Domains::HyperNode& each : fit_.domains().HyperNodes()) {
+      if (each.info->tier <= highest_tier)
+        by_lack.emplace(fit_.looks_ahead() ? everyone.Try(each.nodes, fit_, true).lack : 0, &each);
+    }
+    std::vector<const Domains::HyperNode*> order;
+    order.reserve(by_lack.size());
+    for (const auto& [lack, each] : by_lack) order.push_back(each);
+    return order;
+  }
+
   bool SeatInSomeHyperNode(const NetworkTopology& topology) {
     const auto give_up = [&](std::string_view why) {
       seating_.doubt = {ReasonCode::kUnknown, std::string(why)};
@@ -166,13 +184,14 @@ class GangSeater {
     const std::int64_t needed = std::max<std::int64_t>(gang_.open_seats, 1);
     std::int64_t most = 0;
     bool whole = false;
-    for (const Domains::HyperNode& each : all) {
-      if (whole || each.info->tier > *tier) break;
+    for (const Domains::HyperNode* next : HyperNodesToTry(*tier, everyone)) {
+      if (whole) break;
+      const Domains::HyperNode& each = *next;
       if (!each.known)
         give_up(
             fmt::format("has a network topology, and not all members of the {} are known", each.reference->ToString()));
       if (!std::ranges::includes(each.nodes, occupied)) continue;
-      const std::int64_t together = everyone.Try(each.nodes, fit_, true);
+      const std::int64_t together = everyone.Try(each.nodes, fit_, true).taken;
       most = std::max(most, together);
       // The trial is exact only for members that are alike.
       if (together >= needed || (together > 0 && everyone.by_shape.size() > 1)) whole = SeatWithin(&each.nodes);
@@ -189,18 +208,21 @@ class GangSeater {
     return false;
   }
 
-  // The first domain that holds them all, else the one that holds the most.
+  // The first domain that holds them all, or is nearest to that, else the one that holds the most.
   NodeSet ChooseDomain(const SeatingCohort& cohort, const NodeSet* outer) {
     const std::vector<NodeSet> of_outer =
         outer == nullptr ? std::vector<NodeSet>() : fit_.domains().ByLabels(cohort.keys, *outer);
     const NodeSet* best = nullptr;
+    double least_lack = 0;
     std::int64_t most = 0;
     for (const NodeSet& domain : outer == nullptr ? fit_.domains().ByLabels(cohort.keys) : of_outer) {
-      if (const std::int64_t together = cohort.Try(domain, fit_); together > most) {
+      if (const auto [together, lack] = cohort.Try(domain, fit_);
+          together > most || (together == most && lack < least_lack)) {
         most = together;
+        least_lack = lack;
         best = &domain;
       }
-      if (most == cohort.size) break;
+      if (most == cohort.size && least_lack == 0) break;
     }
     if (most < cohort.size && !cohort.confinement.empty() && (cohort.size > 1 || !cohort.by_affinity)) {
       seating_.confinement = cohort.confinement;

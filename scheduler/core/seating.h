@@ -35,7 +35,8 @@ struct Seating {
 };
 
 // If the gang can be made whole, it takes the room and gives the candidates their nodes. Else at least one candidate
-// has no node, and nothing is taken. It reorders them. REQUIRES: there are enough, in all and by role.
+// has no node, and nothing is taken. It reorders them. If the fit looks ahead, what is taken is left for the caller to
+// undo. REQUIRES: there are enough, in all and by role.
 Seating SeatGang(const Gang& gang, std::vector<Candidate>& candidates, Fit& fit);
 
 // Whether it could be made whole, were there no topology and no rules about other pods. It takes nothing.

@@ -54,6 +54,10 @@ void FeedFollower::Enqueue(std::string_view step) {
     all_tasks_ = true;
     throw Error(ErrorCode::kGone, "a pod has rules about other pods, so bound tasks are followed too from here on");
   }
+  if (!all_tasks_ && all_tasks_wanted_) {
+    all_tasks_ = true;
+    throw Error(ErrorCode::kGone, "room is held for a gang, so bound tasks are followed too from here on");
+  }
   if (parsed["logId"]) log_id_ = parsed["logId"].String();
   seq_ = parsed["seq"].Scalar();
   const std::lock_guard lock(mutex_);

@@ -1,6 +1,7 @@
 // Keeps a copy of the cluster's state up to date from a server's feed, across failures.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -18,6 +19,8 @@ class FeedFollower {
 
   // Applies what has arrived, after waiting up to `patience` for something. Returns whether a row changed.
   bool CatchUp(Duration patience, const std::stop_token& stop);
+  // Bound tasks are in the state too, from a later CatchUp() on.
+  void FollowAllTasks() { all_tasks_wanted_ = true; }
   const ClusterState& state() const { return state_; }
   // Whether the views were fit to place from a moment ago, and the state is no older.
   bool Current() const;
@@ -37,6 +40,7 @@ class FeedFollower {
   bool all_tasks_ = false;
   JsonParser reader_parser_;
 
+  std::atomic<bool> all_tasks_wanted_ = false;
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::vector<std::string> steps_;

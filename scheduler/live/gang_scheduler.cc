@@ -35,10 +35,21 @@ BindResult AskToBind(KubeClient& kube, const Decision::Seat& seat, bool trial) {
   }
 }
 
+// Whether its seats may be right only beside those of the gangs before it.
+bool CountsOnOtherPods(const Decision& decision) {
+  return std::ranges::any_of(decision.placed, [](const Decision::Seat& seat) {
+    return !seat.task->rules.affinity.empty() || !seat.task->rules.spread.empty();
+  });
+}
+
 }  // namespace
 
-GangScheduler::GangScheduler(const std::string& name, ReckonApi& feed, ReckonApi& api, KubeClient& kube)
-    : policy_{name, "schedule:" + name, kPlacementsPerStep}, follower_(feed, name), api_(api), kube_(kube) {}
+GangScheduler::GangScheduler(const Policy& policy, ReckonApi& feed, ReckonApi& api, KubeClient& kube)
+    : policy_{policy.scheduler_name, "schedule:" + policy.scheduler_name, kPlacementsPerStep, policy.packing,
+              policy.patience},
+      follower_(feed, policy.scheduler_name),
+      api_(api),
+      kube_(kube) {}
 
 void GangScheduler::Run(const std::stop_token& stop) {
   Backoff backoff;
@@ -65,13 +76,17 @@ void GangScheduler::Step(const std::stop_token& stop) {
   }
   if (!current || (state_.log_id == awaited_log_ && state_.seq < awaited_seq_)) return notices_.clear();
   const Time now = SteadyNow();
-  plan_is_due_ |= attempts_.Expire(state_, now);
+  plan_is_due_ |= attempts_.Expire(state_, now) || (plan_changes_at_ && *plan_changes_at_ <= now);
   if (std::exchange(plan_is_due_, false) && !CarryOut(Plan(state_, policy_, now, attempts_), stop)) return;
   SendNotices();
 }
 
 bool GangScheduler::CarryOut(const Actions& actions, const std::stop_token& stop) {
   plan_is_due_ = actions.more || !actions.binds.empty();
+  plan_changes_at_ = actions.changes_at;
+  // Which nodes will empty depends on the pods that are on them.
+  if (std::ranges::any_of(actions.gangs, [](const Actions::Place& gang) { return !gang.held.empty(); }))
+    follower_.FollowAllTasks();
   ReleaseHindered(actions.hindered);
   bool bound = false;
   const Time began = SteadyNow();
@@ -124,14 +139,17 @@ bool GangScheduler::BindAll(const Actions::Bind& bind, const std::stop_token& st
 
 void GangScheduler::ReserveAll(const std::vector<Actions::Place>& gangs) {
   notices_.clear();
-  for (const auto& [decision, notices] : gangs) {
+  bool all_got_room = true;
+  for (const auto& [decision, notices, held] : gangs) {
     for (const auto& [task, reason] : notices) notices_.push_back({task->pod, reason});
-    if (decision.placed.empty()) continue;
+    if (decision.placed.empty() || (!all_got_room && CountsOnOtherPods(decision))) continue;
     const BindResult::Outcome trial = TryBindings(decision);
     if (trial == BindResult::Outcome::kAccepted && Reserve(decision)) continue;
     plan_is_due_ = true;
-    // An overtaken gang keeps its room until the feed shows what happened, so the rest of the plan still holds.
-    if (trial != BindResult::Outcome::kOvertaken) return;
+    all_got_room = false;
+    // A gang that the API server refuses gives up its room at once. Any other keeps it until the feed shows what
+    // happened, so the rest of the plan still holds.
+    if (trial == BindResult::Outcome::kRefused || trial == BindResult::Outcome::kFailed) return;
   }
 }
 
@@ -169,6 +187,8 @@ bool GangScheduler::Reserve(const Decision& decision) {
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kConflict) throw;
     spdlog::debug("{}", error.what());
+    attempts_.NoteConflict(decision.placed.front().task->pod.uid,
+                           std::string("reckon refused its reservation: ") + error.what(), SteadyNow());
     return false;
   }
 }

@@ -16,8 +16,9 @@ namespace reckon {
 
 class GangScheduler {
  public:
-  // `feed` and `api` reach the same log, each over a connection of its own.
-  GangScheduler(const std::string& name, ReckonApi& feed, ReckonApi& api, KubeClient& kube);
+  // `feed` and `api` reach the same log, each over a connection of its own. Of the policy, it takes the name, the
+  // packing and the patience.
+  GangScheduler(const Policy& policy, ReckonApi& feed, ReckonApi& api, KubeClient& kube);
 
   // Returns once `stop` is requested. Failures are logged, and tried again.
   void Run(const std::stop_token& stop);
@@ -52,6 +53,7 @@ class GangScheduler {
 
   Attempts attempts_;
   bool plan_is_due_ = true;
+  std::optional<Time> plan_changes_at_;
   std::optional<bool> was_current_;
   Seq awaited_seq_;  // The state lacks what this instance has reserved until it gets here.
   std::string awaited_log_;

@@ -60,7 +60,7 @@ std::string Outcome(const std::string& events) {
   const auto outcome = [](ClusterState state) {
     state.synced = true;
     std::string text;
-    for (const auto& [decision, notices] : Plan(state, {"reckon"}, Time()).gangs) {
+    for (const auto& [decision, notices, held] : Plan(state, {"reckon"}, Time()).gangs) {
       for (const auto& [task, node] : decision.placed) (text += ' ') += node;
       if (!decision.waiting.empty())
         (text += ' ') += kReasonNames.at(static_cast<std::size_t>(decision.waiting.front().reason->code));

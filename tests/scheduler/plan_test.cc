@@ -40,7 +40,7 @@ Lines Steps(const Actions& actions) {
   for (const auto& [id, seats] : actions.binds) {
     for (const auto& [task, node] : seats) lines.push_back("bind " + task->pod.name + ' ' + node);
   }
-  for (const auto& [decision, notices] : actions.gangs) {
+  for (const auto& [decision, notices, held] : actions.gangs) {
     for (const auto& [task, node] : decision.placed) lines.push_back(task->pod.name + ' ' + node);
     for (const auto& [task, reason] : decision.waiting) lines.push_back(task->pod.name + ": " + reason->message);
   }

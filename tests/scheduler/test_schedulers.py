@@ -57,8 +57,8 @@ class Scene:
         self.id = "s" + secrets.token_hex(3)
         self._kubeconfig = kubeconfig_of(plane, "reckon-schedule")
 
-    def schedule(self):
-        flags = ["--server", self.server.url, "--kubeconfig", self._kubeconfig, "--scheduler-name", self.id]
+    def schedule(self, *more):
+        flags = ["--server", self.server.url, "--kubeconfig", self._kubeconfig, "--scheduler-name", self.id, *more]
         return self.spawn([RECKON, "schedule", *flags], stderr=subprocess.DEVNULL)
 
     def reap(self, *flags, grace="1s"):
@@ -295,6 +295,45 @@ def test_a_binding_that_keeps_getting_409_gives_up_its_room(scene, size):
         assert scene.await_bound("waiter") == "n"
         scene.await_told("stuck-0", "somebody objects")
         scene.client.delete(f"{hooks}/{scene.id}")
+
+
+@pytest.mark.parametrize("ground", ["priority", "patience"])
+def test_small_pods_do_not_pass_a_large_one_on_the_node_that_it_needs(scene, ground):
+    for name, taken in (("a", 1), ("b", 3)):
+        scene.pod(f"on-{name}", taken, nodeName=scene.node(name, 4))
+    urgent = {"metadata": {"name": scene.id}, "value": 1000 if ground == "priority" else 0}
+    scene.client.post("/apis/scheduling.k8s.io/v1/priorityclasses", urgent)
+    scene.pod("large", 4, priorityClassName=scene.id)
+    scene.schedule(*(["--patience", "2s"] if ground == "patience" else []))
+    if ground == "patience":
+        scene.await_told("large", "room is held for it on")
+    else:
+        eventually(lambda: scene.server.names(f"/v1/tasks?name={scene.id}-large") != [])
+    for number in range(3):
+        scene.pod(f"small-{number}")
+    assert scene.await_bound("small-0") == "b"
+    scene.await_told("small-2", "held for waiting Pod large")
+    scene.succeed("on-a")
+    scene.succeed("on-b")
+    assert scene.await_bound("large") == "a"
+    assert scene.await_bound("small-2") == "b"
+
+
+def test_a_reservation_that_reckon_keeps_refusing_holds_up_no_other(scene):
+    """The id follows from the placements, so another holder can be using it."""
+    node, spare = scene.node("n", 2), scene.node("spare", 1)
+    here = {"nodeSelector": {"scene": scene.id, "name": "n"}}
+    taken = scene.reserve(f"schedule:{scene.id}", {scene.pod("a-refused", **here): node})
+    assert scene.server.call("DELETE", f"/v1/reservations/{taken}")[0] == 200
+    placements = [{"task": scene.pod("squatter", schedulerName="nobody"), "node": spare}]
+    body = json.dumps({"id": taken, "holder": "someone", "placements": placements})
+    eventually(lambda: scene.server.call("POST", "/v1/reservations", body)[0] == 201)
+    scene.pod("b-beside", **here)
+    scene.pod("c-instead", **here)
+    scene.schedule()
+    assert [scene.await_bound(name) for name in ("b-beside", "c-instead")] == ["n", "n"]
+    assert not scene.node_of("a-refused")
+    assert scene.server.call("DELETE", f"/v1/reservations/{taken}")[0] == 200
 
 
 def test_a_bound_claim_ties_a_pod_and_an_unevaluated_constraint_holds_it(scene):
