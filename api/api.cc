@@ -56,6 +56,12 @@ const Route& FindRoute(Call& call) {
               Joined(paths, ", "));
 }
 
+bool MayRepeat(const Route& route, std::string_view name) {
+  return std::ranges::any_of(route.description.parameters, [&](const QueryParameter& parameter) {
+    return parameter.name == name && parameter.schema.type == JsonSchema::Type::kArray;
+  });
+}
+
 void CheckParameters(const Route& route, const Request& request) {
   if (request.parameters.empty() || route.parameters == "*") return;
   const std::vector<std::string_view> known = Split(route.parameters, ' ');
@@ -64,7 +70,7 @@ void CheckParameters(const Route& route, const Request& request) {
       throw Error(ErrorCode::kBadInput, "{} has no parameter {}; it takes {}", route.path, Quoted(name),
                   known.empty() ? "none" : Joined({known.begin(), known.end()}, ", "));
     }
-    if (std::ranges::count(request.parameters, name, &Parameters::value_type::first) > 1) {
+    if (std::ranges::count(request.parameters, name, &Parameters::value_type::first) > 1 && !MayRepeat(route, name)) {
       throw Error(ErrorCode::kBadInput, "the parameter {} is given twice; give it once", name);
     }
   }

@@ -41,7 +41,7 @@ struct Call {
 
 struct QueryParameter {
   std::string_view name;
-  JsonSchema schema;
+  JsonSchema schema;  // An array, if it may be given more than once.
   std::string_view purpose;
 };
 

@@ -28,6 +28,27 @@ JsonSchema ReadingsSchema() {
                                      {"peakMilliGpus", Integer()}}));
 }
 
+JsonSchema WaitsSchema() {
+  using namespace schema;
+  return ObjectOf(
+      {{"count", Integer()}, {"p50", OrNull(Number())}, {"p95", OrNull(Number())}, {"max", OrNull(Number())}});
+}
+
+JsonSchema SimulationResultSchema() {
+  using namespace schema;
+  const JsonSchema sums =
+      ObjectOf({{"jobs", Integer()}, {"neverStarted", Integer()}, {"waits", WaitsSchema()}, {"gpuHours", Number()}});
+  return Named(
+      "SimulationResult",
+      Extended(sums, {{"utilization", OrNull(Number())},
+                      {"cpuUtilization", OrNull(Number())},
+                      {"nodes", Integer()},
+                      {"endedAt", OrNull(Timestamp())},
+                      {"byQueue",
+                       ArrayOf(Extended(sums, {{"queue", OrNull(String())}, {"queueNamespace", OrNull(String())}}))},
+                      {"bySize", ArrayOf(Extended(sums, {{"gpus", Number()}}))}}));
+}
+
 JsonSchema JobSpanSchema() {
   using namespace schema;
   return Extended(
@@ -77,17 +98,32 @@ JsonSchema RunsSchema() {
 
 JsonSchema UsageSchema() {
   using namespace schema;
-  const JsonSchema waits =
-      ObjectOf({{"count", Integer()}, {"p50", OrNull(Number())}, {"p95", OrNull(Number())}, {"max", OrNull(Number())}});
   const JsonSchema item = Extended(ReadingsSchema(), {{"group", MapOf(AnyValue())},
                                                       Optional("job", ObjectReferenceSchema()),
                                                       {"from", Timestamp()},
                                                       {"to", Timestamp()},
-                                                      {"waits", waits},
+                                                      {"waits", WaitsSchema()},
                                                       Optional("allocatable", ReadingsSchema())});
   return PeriodPageSchema(
       {{"steps", ArrayOf(Extended(ObjectOf(BlindnessMembers()), {{"allocatable", ReadingsSchema()}}))},
        {"items", ArrayOf(item)}});
+}
+
+JsonSchema SimulationSchema() {
+  using namespace schema;
+  const JsonSchema policy = ObjectOf({{"packing", OneOf({"first", "tight"})}, {"patienceSeconds", OrNull(Number())}});
+  return Extended(
+      Extended(policy, BlindnessMembers()),
+      {{"logId", String()},
+       {"fromSeq", Integer()},
+       {"seq", Integer()},
+       {"recorded", SimulationResultSchema()},
+       {"simulated", SimulationResultSchema()},
+       {"unchanged", SimulationResultSchema()},
+       {"reproduction",
+        Extended(policy,
+                 {{"jobsAsRecorded", Integer()}, {"p95ErrorSeconds", OrNull(Number())}, {"message", String()}})},
+       {"notModelled", ArrayOf(ObjectOf({{"code", String()}, {"count", OrNull(Integer())}, {"message", String()}}))}});
 }
 
 JsonSchema TimelineSchema() {

@@ -9,5 +9,6 @@ JsonSchema CauseSchema();
 JsonSchema RunsSchema();
 JsonSchema UsageSchema();
 JsonSchema TimelineSchema();
+JsonSchema SimulationSchema();
 
 }  // namespace reckon

@@ -10,6 +10,7 @@
   ROUTES(ExtenderRoutes) \
   ROUTES(PastRoutes) \
   ROUTES(PeriodRoutes) \
+  ROUTES(SimulateRoutes) \
   ROUTES(ExplainRoutes) \
   ROUTES(KubeRoutes) \
   ROUTES(StatusRoutes) \

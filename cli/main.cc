@@ -17,6 +17,7 @@
   COMMAND(AddKubeconfigCommand) \
   COMMAND(AddReplayCommand) \
   COMMAND(AddScheduleCommand) \
+  COMMAND(AddSimulateCommand) \
   COMMAND(AddReapCommand) \
   COMMAND(AddStatusCommand) \
   COMMAND(AddVerifyCommand) \

@@ -70,7 +70,7 @@ class ClusterReader {
   }
 
   // For a chore that folds too. Take it first, so that one that is refused waits for no other.
-  ReplayLimit::Turn TakeReplayTurn() { return replays_->Enter(); }
+  ReplayLimit::Turn TakeReplayTurn(ReplayLane lane = ReplayLane::kQueries) { return replays_->Enter(lane); }
 
   JobKindsPtr job_kinds() const;
   // The replicas of one topic share theirs.

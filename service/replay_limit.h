@@ -11,8 +11,9 @@
 
 namespace reckon {
 
-// Each has a limit of its own, so that a scheduler never waits behind people's queries.
-enum class ReplayLane : std::uint8_t { kQueries, kFeed };
+// Each has a limit of its own, so that a scheduler never waits behind people's queries, and no query behind a
+// simulation.
+enum class ReplayLane : std::uint8_t { kQueries, kFeed, kSimulations };
 
 // Safe to use from any thread.
 class ReplayLimit {
@@ -32,10 +33,14 @@ class ReplayLimit {
   // Throws kUnavailable if no turn comes free in time.
   Turn Enter(ReplayLane which = ReplayLane::kQueries) {
     Lane& lane = lanes_.at(static_cast<std::size_t>(which));
+    // A simulation keeps a core busy for long.
+    const bool simulates = which == ReplayLane::kSimulations;
+    const std::size_t limit = simulates ? (count_max_ + 3) / 4 : count_max_;
     std::unique_lock lock(lane.mutex);
-    if (!lane.freed.wait_for(lock, patience_, [&] { return lane.count < count_max_; })) {
+    if (!lane.freed.wait_for(lock, patience_, [&] { return lane.count < limit; })) {
       throw Error(ErrorCode::kUnavailable,
-                  "the server is at its limit of {} replays at once; ask again, or raise --max-replays", count_max_);
+                  "the server is at its limit of {} {} at once; ask again, or raise --max-replays", limit,
+                  simulates ? "simulations" : "replays");
     }
     ++lane.count;
     return {&lane, [](Lane* left) {
@@ -48,7 +53,7 @@ class ReplayLimit {
  private:
   const std::size_t count_max_;
   const Duration patience_;
-  std::array<Lane, 2> lanes_;
+  std::array<Lane, 3> lanes_;
 };
 
 }  // namespace reckon
