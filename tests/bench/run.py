@@ -1,4 +1,4 @@
-"""usage: run.py [--quick] [--chart FILE] [PART...]    The figures of docs/performance.md."""
+"""usage: run.py [--quick] [--chart FILE] [--events FILE] [PART...]    The figures of docs/performance.md."""
 
 import argparse
 import json
@@ -13,13 +13,14 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import gpu_cluster
 import kafka_throughput
 import large_senders
 import periods
+import training
 import watch_latency
 from harness import ROOT, Server, recording
 from peers import PEERS, Postgres, load_etcd, running
@@ -46,9 +47,11 @@ class Plan:
     large_object: int = 13 << 20
     runs: int = 1_000_000
     quotas: int = 500
+    jobs: int = 31_000
+    events: Path | None = None
 
 
-QUICK = Plan("small", 1, 1, 1, 2, 10, 300, 200, 16, 2, 1, 20, (2,), 200_000, 2000, 4)
+QUICK = Plan("small", 1, 1, 1, 2, 10, 300, 200, 16, 2, 1, 20, (2,), 200_000, 2000, 4, 300)
 
 
 def percentile(values, rank):
@@ -382,6 +385,23 @@ class Bench:
         self.report.ratio("The same, against DuckDB", theirs, ours)
         self.report.ratio("a day's usage, 10 x the log against 1 x", long_day, short_day)
 
+    def simulate(self):
+        events = self.plan.events or self.folder / "training"
+        if not self.plan.events:
+            events.write_bytes(b"".join(training.events(training.make_jobs(self.plan.jobs, 150), 150)))
+        with self.server() as server:
+            post_file(server, events)
+            recorded = server.get("/v1/simulate?patience=never")["recorded"]
+            fewer = f"nodes={recorded['nodes'] * 4 // 5}"
+            for query in ("patience=never", "", "packing=tight", f"{fewer}&patience=never", fewer):
+                what, path = f"simulating {recorded['jobs']:,} jobs, {query or 'as it is'}", f"/v1/simulate?{query}"
+                self.report.figure(
+                    what, [timed(lambda path=path: server.raw(path)) for _ in range(self.plan.rounds)], "s"
+                )
+                waits = server.get(path)["simulated"]["waits"]
+                for rank in ("p95", "max"):
+                    self.report.figure(f"  wait, {rank}", (waits[rank] or 0) / 3600, "h")
+
     def senders(self):
         for shape, body in large_senders.shapes(self.plan.large_object):
             for count in self.plan.senders:
@@ -402,18 +422,33 @@ class Bench:
             self.report.ratio("against embedded ingest", embedded, times)
 
 
-PARTS = ("ingest", "disk", "past", "serving", "feed", "ceiling", "shapes", "gpus", "usage", "senders", "watch", "kafka")
+PARTS = (
+    "ingest",
+    "disk",
+    "past",
+    "serving",
+    "feed",
+    "ceiling",
+    "shapes",
+    "gpus",
+    "usage",
+    "simulate",
+    "senders",
+    "watch",
+    "kafka",
+)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only show that it runs")
     parser.add_argument("--chart", type=Path, help="draw the ratios into this SVG file")
+    parser.add_argument("--events", type=Path, help="a file of events for the part simulate to play")
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(PARTS)}")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
-        bench = Bench(Path(folder), QUICK if options.quick else Plan())
+        bench = Bench(Path(folder), replace(QUICK if options.quick else Plan(), events=options.events))
         for part in options.parts or PARTS:
             getattr(bench, part)()
     if options.chart:
