@@ -41,13 +41,13 @@ TEST(History, WhatIsUnknownIsAnsweredWithWhatExists) {
   store.Post(Added({.name = "trainer-0"}) + Added({.name = "twin"}) +
              Added({.name = "twin", .uid = "t2", .scope = "web"}) + Deleted({.name = "trainer-0", .version = 2}));
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"/v1/history?kind=widget&name=x", "it has events, nodes, pods"},
+      {"/v1/history?kind=widget&name=x", "it has events, namespaces, nodes, pods"},
       {"/v1/history?kind=pod&name=twine", "some that exist now are Pod ml/twin, Pod web/twin"},
       {"/v1/explain?kind=task&name=trainer-0&at=0", "does not exist at seq 0; it does at seq 1, so try --at 1"},
       {"/v1/explain?kind=task&name=twin", "names several: Pod in ml, Pod in web"},
       {"/v1/timeline?resource=gold", "it has"},
       {"/v1/timeline?from=3&to=2", "swap them"},
-      {"/kube/default/now/api/v1/widgets", "it has events, nodes, pods"},
+      {"/kube/default/now/api/v1/widgets", "it has events, namespaces, nodes, pods"},
       {"/kube/default/now/api/v1/pods?fieldSelector=spec.colour=red", "with one of metadata.name"},
       {"/kube/default/9/api", "which ends at 4"}};
   for (const auto& one : cases) EXPECT_TRUE(Contains(ErrorOf([&] { store.Get(one.first); }), one.second));

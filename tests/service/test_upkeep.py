@@ -208,6 +208,7 @@ def test_rows_change_only_with_the_version_of_the_views(tmp_path):
         3: "c4cb4c4f03f23e36",
         4: "9fbb8646d81d7fa0",
         5: "9cd955064e06d999",
+        6: "9cd955064e06d999",
     }
     (entry,) = backup_of_the_fixture(tmp_path)["clusters"]
     assert entry["digest"] == digest_by_version.get(entry["viewsVersion"]), (
