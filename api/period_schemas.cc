@@ -15,11 +15,6 @@ SchemaMembers BlindnessMembers() {
           {"partialSeconds", Number()}};
 }
 
-JsonSchema PeriodPageSchema(const SchemaMembers& more) {
-  using namespace schema;
-  return Extended(Extended(Extended(PageSchema(), {{"fromSeq", Integer()}}), BlindnessMembers()), more);
-}
-
 JsonSchema ReadingsSchema() {
   using namespace schema;
   return Named("Readings", ObjectOf({{"hours", MapOf(Number())},
@@ -49,6 +44,13 @@ JsonSchema SimulationResultSchema() {
                       {"bySize", ArrayOf(Extended(sums, {{"gpus", Number()}}))}}));
 }
 
+}  // namespace
+
+JsonSchema PeriodPageSchema(const SchemaMembers& more) {
+  using namespace schema;
+  return Extended(Extended(Extended(PageSchema(), {{"fromSeq", Integer()}}), BlindnessMembers()), more);
+}
+
 JsonSchema JobSpanSchema() {
   using namespace schema;
   return Extended(
@@ -66,11 +68,9 @@ JsonSchema JobSpanSchema() {
        {"outcome", String()}});
 }
 
-}  // namespace
-
 JsonSchema CauseSchema() { return schema::OneOf({kCauseNames.begin() + 1, kCauseNames.end()}); }
 
-JsonSchema RunsSchema() {
+JsonSchema RunSchema() {
   using namespace schema;
   const JsonSchema run = ObjectOf({{"namespace", OrNull(String())},
                                    {"name", String()},
@@ -93,8 +93,10 @@ JsonSchema RunsSchema() {
                                    {"message", OrNull(String())},
                                    {"by", ArrayOf(ObjectReferenceSchema())},
                                    {"inferred", Boolean()}});
-  return PeriodPageSchema({{"items", ArrayOf(Named("Run", run))}});
+  return Named("Run", run);
 }
+
+JsonSchema RunsSchema() { return PeriodPageSchema({{"items", schema::ArrayOf(RunSchema())}}); }
 
 JsonSchema UsageSchema() {
   using namespace schema;

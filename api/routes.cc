@@ -11,6 +11,7 @@
   ROUTES(PastRoutes) \
   ROUTES(PeriodRoutes) \
   ROUTES(SimulateRoutes) \
+  ROUTES(SearchRoutes) \
   ROUTES(ExplainRoutes) \
   ROUTES(KubeRoutes) \
   ROUTES(StatusRoutes) \

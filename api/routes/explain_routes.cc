@@ -7,13 +7,6 @@
 namespace reckon {
 namespace {
 
-void WriteNamedObject(const Reference& object, JsonWriter& json) {
-  json.Member("kind", object.kind)
-      .MemberOrNull("namespace", object.scope)
-      .Member("name", object.name)
-      .MemberOrNull("uid", object.uid);
-}
-
 void WriteWholeWait(const Period& period, const WholeWait& wait, JsonWriter& json) {
   json.Key("wait").BeginObject().Member("from", LogTimeIfAny(period.from)).Member("to", LogTimeIfAny(period.to));
   json.Member("seconds", Seconds(wait.time))

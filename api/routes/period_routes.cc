@@ -119,6 +119,7 @@ TimelineQuestion ReadTimelineQuestion(const Request& request) {
   return {{rows.kind, ReadRunFilter(request, {"Deleted"})},
           rows.type,
           request.Period("minAge").value_or(kFindingYoungFor),
+          std::nullopt,
           request.Number("samples").value_or(200),
           request.Text("resource"),
           wants("jobs"),
@@ -188,6 +189,7 @@ std::vector<Route> PeriodRoutes() {
   const QueryParameter search{"search", schema::String(), "Part of the name of the pod, or of a job."};
   const QueryParameter job{"job", schema::String(), "A job's UID or name."};
   const QueryParameter cause{"cause", CauseSchema(), "Only pods that ended so."};
+  const QueryParameter clamp{"clamp", schema::Boolean(), "A `from` before the log's start means that start."};
   return {
       {"GET",
        "/v1/runs",
@@ -199,7 +201,7 @@ std::vector<Route> PeriodRoutes() {
         .parameters = {search, job, cause}}},
       {"GET",
        "/v1/usage",
-       "cluster from to minSeq timeout limit continue by step name search namespace node job queue phase cause "
+       "cluster from to minSeq timeout limit continue clamp by step name search namespace node job queue phase cause "
        "labelSelector",
        GetUsage,
        Scope::kRead,
@@ -208,6 +210,7 @@ std::vector<Route> PeriodRoutes() {
         .parameters = {search,
                        job,
                        cause,
+                       clamp,
                        {"by", schema::String(),
                         "Any of namespace, queue, node, job, gpus and label:KEY, with commas between."},
                        {"step", schema::String(), "Cuts the period into parts this long, such as 1d."}}}},
@@ -221,7 +224,7 @@ std::vector<Route> PeriodRoutes() {
         .reply = TimelineSchema(),
         .parameters = {search,
                        job,
-                       {"clamp", schema::Boolean(), "A `from` before the log's start means that start."},
+                       clamp,
                        {"only", schema::OneOf({"jobs", "findings", "resources"}), "Leaves the other two empty."},
                        {"samples", schema::Integer(), "How many steps the series have."},
                        {"resource", schema::String(), "Only this resource."}}}},

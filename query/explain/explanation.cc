@@ -251,4 +251,11 @@ Explanation Explain(ClusterReader& cluster, const Moment& moment, const SubjectN
   return ExplainSubject({cluster, *moment.views, moment.now, moment.sync}, std::get<Subject>(found));
 }
 
+void WriteNamedObject(const Reference& object, JsonWriter& json) {
+  json.Member("kind", object.kind)
+      .MemberOrNull("namespace", object.scope)
+      .Member("name", object.name)
+      .MemberOrNull("uid", object.uid);
+}
+
 }  // namespace reckon

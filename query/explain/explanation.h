@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json_writer.h"
 #include "query/subjects.h"
 #include "scheduler/core/reason.h"
 #include "service/cluster_reader.h"
@@ -56,5 +57,8 @@ Explanation Explain(ClusterReader& cluster, const Moment& moment, const SubjectN
 
 // "TFJob ml/train"
 std::string Named(const Identity& id);
+
+// Adds "kind", "namespace", "name" and "uid" to the open object.
+void WriteNamedObject(const Reference& object, JsonWriter& json);
 
 }  // namespace reckon

@@ -17,6 +17,11 @@ struct Waiter {
   const JobRow* job = nullptr;  // Or else a bare pod.
   const TaskRow* task = nullptr;
   WaitNotes::Note note;
+
+  const IdentityPtr& id() const { return job != nullptr ? job->id : task->id; }
+  std::optional<Time> created_at() const {
+    return StoredTime((job != nullptr ? job->facts : task->facts)->created_at());
+  }
 };
 
 std::vector<Waiter> WaitersIn(const Views& views) {
@@ -85,6 +90,26 @@ WaitCensus TakeWaitCensus(ClusterReader& cluster, const Moment& present, Duratio
     }
     return census;
   });
+}
+
+std::vector<WaitGroup> GroupWaits(ClusterReader& cluster, const Moment& moment, Duration budget) {
+  const auto deadline = std::chrono::steady_clock::now() + budget;
+  std::vector<Waiter> waiters = WaitersIn(*moment.views);
+  std::ranges::stable_sort(waiters, {}, &Waiter::created_at);
+  std::vector<WaitGroup> groups;
+  for (const Waiter& waiter : waiters) {
+    ExplainedCause cause;
+    if (groups.empty() || std::chrono::steady_clock::now() < deadline) {
+      cause = CauseIfReadable({cluster, *moment.views, moment.now, moment.sync}, waiter)
+                  .value_or(ExplainedCause{"Unknown", "Nothing that reckon can read says why."});
+    }
+    auto group = std::ranges::find(groups, cause.code, &WaitGroup::cause);
+    if (group == groups.end()) group = groups.insert(group, {cause.code});
+    group->members.push_back({waiter.id(), waiter.created_at(), std::move(cause.message), std::move(cause.about)});
+  }
+  std::ranges::stable_sort(groups, std::greater(),
+                           [](const WaitGroup& group) { return group.cause.empty() ? 0 : group.members.size(); });
+  return groups;
 }
 
 }  // namespace reckon

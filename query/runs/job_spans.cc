@@ -86,6 +86,8 @@ bool JobSpans::HasAny(PackedReferences jobs) const {
 }
 
 void JobSpan::Add(const Run& run) {
+  ++pods;
+  milli_gpus = std::max({milli_gpus, run.employer.milli_gpus, run.size.milli_gpus});
   if (run.ended_at > last_end)
     std::tie(last_end, last_was_stopped) = std::pair(run.ended_at, run.stopped_at.has_value());
   if (!run.bound_at)
@@ -105,11 +107,12 @@ void JobSpan::Finish() {
   bound = Merged(std::move(bound));
 }
 
-void JobSpans::Add(const Run& run) {
+void JobSpans::Add(const Run& run, Cause cause) {
   for (const PackedReference& job : run.employer.jobs) {
     const auto found = spans_.find(job[kReferenceUid]);
     if (found == spans_.end()) continue;
     found->second.Add(run);
+    found->second.causes.set(static_cast<std::size_t>(cause));
     found->second.on_node |= run.bound_at && run.node == filter_.rest.node && ActiveIn(period_, run);
   }
 }
@@ -143,27 +146,41 @@ std::vector<JobStretch> StretchesOf(const JobSpan& span, Time now) {
   return stretches;
 }
 
-void WriteJson(const JobSpan& span, Time now, JsonWriter& json) {
-  WriteMembers(*span.id, json.BeginObject());
+JobTimes TimesOf(const JobSpan& span, const std::vector<JobStretch>& stretches) {
+  if (!span.whole) return {};
+  std::array<Duration, 2> totals{};
+  for (const auto& [running, stretch] : stretches) totals.at(running ? 1 : 0) += stretch.length();
+  const bool wait_known = span.created_at && (span.seen_unfinished || !span.bound.empty());
+  return {wait_known ? std::optional(totals[0]) : std::nullopt,
+          span.bound.empty() ? std::nullopt : std::optional(totals[1])};
+}
+
+void WriteMembers(const JobSpan& span, Time now, JsonWriter& json) {
+  WriteMembers(*span.id, json);
   json.MemberOrNull("ownerUid", span.owner_uid).MemberOrNull("queue", span.queue).Member("createdAt", span.created_at);
   json.Member("startedAt", span.bound.empty() || !span.whole ? std::nullopt : std::optional(span.bound.front().from));
   json.Member("endedAt", span.ended_at).Member("deletedAt", span.deleted_at).Key("stretches").BeginArray();
-  std::array<Duration, 2> totals{};
-  for (const auto& [running, stretch] : StretchesOf(span, now)) {
-    totals.at(running ? 1 : 0) += stretch.length();
+  const std::vector<JobStretch> stretches = StretchesOf(span, now);
+  for (const auto& [running, stretch] : stretches) {
     json.BeginObject()
         .Member("state", running ? "Running" : "Waiting")
         .Member("from", stretch.from)
         .Member("to", stretch.to)
         .EndObject();
   }
-  const auto write = [&](std::string_view key, bool known, Duration total) {
-    json.Key(key).Raw(known && span.whole ? fmt::format("{:.3f}", Seconds(total)) : "null");
+  const auto write = [&](std::string_view key, std::optional<Duration> total) {
+    json.Key(key).Raw(total ? fmt::format("{:.3f}", Seconds(*total)) : "null");
   };
   json.EndArray();
-  write("waitSeconds", span.created_at && (span.seen_unfinished || !span.bound.empty()), totals[0]);
-  write("runSeconds", !span.bound.empty(), totals[1]);
-  json.Member("outcome", span.deleted_at && !span.ended_at ? "Deleted" : fb::EnumNamePhase(span.phase)).EndObject();
+  const JobTimes times = TimesOf(span, stretches);
+  write("waitSeconds", times.waited);
+  write("runSeconds", times.ran);
+  json.Member("outcome", span.outcome());
+}
+
+void WriteJson(const JobSpan& span, Time now, JsonWriter& json) {
+  WriteMembers(span, now, json.BeginObject());
+  json.EndObject();
 }
 
 }  // namespace reckon

@@ -1,6 +1,7 @@
 // The jobs of a period, each with its stretches of waiting and running.
 #pragma once
 
+#include <bitset>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,11 @@ struct JobSpan {
   bool last_was_stopped = false;
   std::optional<Time> last_wait_began;  // Of those that were never bound.
   bool on_node = false;                 // One was on the filter's node in the period.
+  std::int64_t pods = 0;
+  std::int64_t milli_gpus = 0;             // Its demand, or that of its largest pod if that is more.
+  std::bitset<kCauseNames.size()> causes;  // By Cause.
 
+  std::string_view outcome() const { return deleted_at && !ended_at ? "Deleted" : fb::EnumNamePhase(phase); }
   void Add(const Run& run);
   // Once it has every run.
   void Finish();
@@ -46,7 +51,7 @@ class JobSpans {
   bool Has(std::string_view uid) const { return spans_.contains(uid); }
   bool HasAny(PackedReferences jobs) const;
   // Takes each run that ended after runs_after(), or has not ended.
-  void Add(const Run& run);
+  void Add(const Run& run, Cause cause = Cause::kNone);
   // By creation.
   std::vector<JobSpan> Finish();
 
@@ -67,7 +72,16 @@ struct JobStretch {
 // From its creation to its end, or to `now`.
 std::vector<JobStretch> StretchesOf(const JobSpan& span, Time now);
 
+// The sums of its stretches, where they are known.
+struct JobTimes {
+  std::optional<Duration> waited;
+  std::optional<Duration> ran;
+};
+
+JobTimes TimesOf(const JobSpan& span, const std::vector<JobStretch>& stretches);
+
 // A row of the timeline's "jobs". What has not ended is measured up to `now`.
+void WriteMembers(const JobSpan& span, Time now, JsonWriter& json);
 void WriteJson(const JobSpan& span, Time now, JsonWriter& json);
 
 }  // namespace reckon

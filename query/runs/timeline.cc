@@ -107,11 +107,13 @@ std::vector<FindingSpan> FindingsOf(const ClusterReader& cluster, const Period& 
   const auto add = [&](const FindingEnd& finding, std::optional<Time> until) {
     // Runs of an earlier release may have a type that is no more.
     if (std::ranges::count(AllFindingTypes(), finding.type, &FindingType::name) == 0) return;
-    if (until.value_or(period.to) - finding.since < question.min_age || !AllowsFinding(question, jobs, finding)) return;
+    if (until.value_or(question.open_until.value_or(period.to)) - finding.since < question.min_age ||
+        !AllowsFinding(question, jobs, finding))
+      return;
     const auto [kind, scope, name, uid] = finding.subject[0];
     spans.push_back({FindingRowOf(finding.type, std::make_shared<const Identity>(kind, scope, name, uid), finding.since,
                                   std::string(finding.message)),
-                     until});
+                     until, std::string(finding.node), std::string(finding.jobs.bytes)});
   };
   cluster.ReadJournal([&](const Journal& journal) {
     journal.ScanEndings(period.from_seq, period.to_seq(),

@@ -13,7 +13,8 @@ namespace reckon {
 struct TimelineQuestion {
   JobFilter filter;
   std::string finding_type;
-  Duration min_age{};  // Of a finding.
+  Duration min_age{};              // Of a finding.
+  std::optional<Time> open_until;  // The age of one that has not ended counts up to this, or else to the period's end.
   std::size_t samples = 2;
   std::string resource;  // Empty for all.
   bool with_jobs = true;
@@ -24,6 +25,8 @@ struct TimelineQuestion {
 struct FindingSpan {
   FindingRow last;
   std::optional<Time> until;
+  std::string node;  // These two are a task's.
+  std::string jobs;  // Packed references.
 };
 
 // The highest of each in each step.
