@@ -52,6 +52,7 @@ function(reckon_library target)
   add_library(${target} ${sources})
 endfunction()
 
+include(cmake/console.cmake)
 foreach(folder base model client store ingest projections replay scheduler service query api cli)
   add_subdirectory(${folder})
 endforeach()

@@ -1,11 +1,2 @@
 reckon_library(reckon_api)
-target_link_libraries(reckon_api PUBLIC reckon_query PRIVATE absl::strings Boost::headers Boost::url OpenSSL::SSL)
-
-reckon_embed(reckon_api ConsolePage ../console/index.html)
-reckon_embed(reckon_api ConsoleStyle ../console/style.css)
-reckon_embed(reckon_api ConsoleApp ../console/app.js)
-reckon_embed(reckon_api ConsoleCommon ../console/common.js)
-reckon_embed(reckon_api ConsoleChart ../console/chart.js)
-reckon_embed(reckon_api ConsoleHeatMap ../console/heat_map.js)
-reckon_embed(reckon_api ConsoleLists ../console/lists.js)
-reckon_embed(reckon_api ConsoleDetail ../console/detail.js)
+target_link_libraries(reckon_api PUBLIC reckon_query PRIVATE reckon_console absl::strings Boost::headers Boost::url OpenSSL::SSL)

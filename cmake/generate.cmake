@@ -21,8 +21,17 @@ endfunction()
 function(reckon_embed target function path)
   set(source ${GENERATED_DIR}/embedded/${function}.cc)
   cmake_path(ABSOLUTE_PATH path)
-  file(SHA256 ${path} content_hash)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in ${source} @ONLY)
+  include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
+# The same for a file that the build makes.
+function(reckon_embed_built target function path)
+  set(source ${GENERATED_DIR}/embedded/${function}.cc)
+  add_custom_command(
+    OUTPUT ${source}
+    COMMAND ${CMAKE_COMMAND} -Dfunction=${function} -Dpath=${path} -Dsource=${source} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${path} ${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in)
   target_sources(${target} PRIVATE ${source})
 endfunction()

@@ -12,7 +12,7 @@ install(CODE "
 install(SCRIPT cmake/install_shell_files.cmake)
 install(PROGRAMS ops/debian/kubectl_complete-reckon TYPE BIN)
 
-install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md ${CONSOLE_DIR}/console-licenses.txt DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ops/grafana ops/kubernetes ops/prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR}/ops)

@@ -30,6 +30,7 @@ build_targets() {
     libboost-url1.81-dev libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev liblzma-dev librocksdb-dev \
     librdkafka-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev libzstd-dev \
     libmimalloc-dev prometheus-cpp-dev
+  command -v npm >/dev/null || need_packages npm ca-certificates
   local options=() folder=${build_folder:-build}
   while [[ $1 == -D* ]]; do
     options+=("$1")

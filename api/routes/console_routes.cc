@@ -6,12 +6,7 @@ namespace reckon {
 // From console/, which the build embeds.
 std::string_view ConsolePage();
 std::string_view ConsoleStyle();
-std::string_view ConsoleApp();
-std::string_view ConsoleCommon();
-std::string_view ConsoleChart();
-std::string_view ConsoleHeatMap();
-std::string_view ConsoleLists();
-std::string_view ConsoleDetail();
+std::string_view ConsoleScript();
 
 namespace {
 
@@ -34,13 +29,8 @@ void Serve(const Call& call) {
 std::vector<Route> ConsoleRoutes() {
   return {
       {"GET", "/", "*", Serve<ConsolePage>, Scope::kOpen, {.summary = "The console", .content_type = "text/html"}},
-      {"GET", "/console/style.css", "", Serve<ConsoleStyle>, Scope::kOpen},
-      {"GET", "/console/app.js", "", Serve<ConsoleApp>, Scope::kOpen},
-      {"GET", "/console/common.js", "", Serve<ConsoleCommon>, Scope::kOpen},
-      {"GET", "/console/chart.js", "", Serve<ConsoleChart>, Scope::kOpen},
-      {"GET", "/console/heat_map.js", "", Serve<ConsoleHeatMap>, Scope::kOpen},
-      {"GET", "/console/lists.js", "", Serve<ConsoleLists>, Scope::kOpen},
-      {"GET", "/console/detail.js", "", Serve<ConsoleDetail>, Scope::kOpen},
+      {"GET", "/console/app.css", "", Serve<ConsoleStyle>, Scope::kOpen},
+      {"GET", "/console/app.js", "", Serve<ConsoleScript>, Scope::kOpen},
   };
 }
 

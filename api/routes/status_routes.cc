@@ -32,8 +32,8 @@ void WriteSource(const SourceStatus& source, JsonWriter& json) {
 
 void ReplyWithStatus(const Call& call, const Moment& moment) {
   JsonWriter json = BeginReply(call, moment);
-  json.Member("firstSeq", call.reader().Live()->seq == 0 ? 0 : call.cluster().log().base() + 1)
-      .Member("digest", Digest(*moment.views));
+  json.Member("firstSeq", call.reader().Live()->seq == 0 ? 0 : call.cluster().log().base() + 1);
+  if (!call.request.Flag("brief")) json.Member("digest", Digest(*moment.views));
   json.Key("sources").BeginArray();
   for (const SourceStatus& source : call.cluster().writer().sources().All()) WriteSource(source, json);
   json.EndArray();
@@ -137,7 +137,7 @@ JsonSchema SourceSchema() {
 JsonSchema StatusSchema() {
   using namespace schema;
   return Extended(MomentSchema(), {{"firstSeq", Integer()},
-                                   {"digest", String()},
+                                   Optional("digest", String()),
                                    {"sources", ArrayOf(SourceSchema())},
                                    {"cluster", String()},
                                    {"clusters", ArrayOf(String())}});
@@ -179,10 +179,12 @@ std::vector<Route> StatusRoutes() {
   return {
       {"GET",
        "/v1/status",
-       "cluster at minSeq timeout",
+       "cluster at minSeq timeout brief",
        GetStatus,
        Scope::kRead,
-       {.summary = "Where the log and its sources stand", .reply = StatusSchema()}},
+       {.summary = "Where the log and its sources stand",
+        .reply = StatusSchema(),
+        .parameters = {{"brief", schema::Boolean(), "Leaves out the digest, which takes a pass over every row."}}}},
       {"GET",
        "/v1/clusters",
        "cluster",

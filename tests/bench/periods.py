@@ -7,6 +7,7 @@ import random
 import subprocess
 import sys
 import uuid
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import duckdb
@@ -14,7 +15,16 @@ from report import timed
 
 START = int(datetime(2026, 1, 1, tzinfo=UTC).timestamp())
 DAY = 86_400
-NODES = 500
+
+
+@dataclass(frozen=True)
+class Shape:
+    nodes: int = 500
+    gpus_per_node: int = 64
+    mean_wait_seconds: int = 300
+    mean_run_seconds: int = 1800
+    runs_out: bool = True  # Or else the log ends with the month, and the cluster is still busy.
+
 
 # The same figures as reckon gives for GPUs: hours, the peak and the waits, by namespace and day.
 USAGE_SQL = f"""
@@ -42,7 +52,7 @@ def iso(second):
     return datetime.fromtimestamp(START + second, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _life(chance, number, created, table):
+def _life(chance, number, created, table, shape):
     """(second, type, object before its version, object after it) of one batch Job and its pods."""
 
     def uid():
@@ -50,8 +60,8 @@ def _life(chance, number, created, table):
 
     team, name, job_uid = f"team-{chance.randrange(20)}", f"train-{number}", uid()
     pods, gpus = chance.choice((1, 1, 2, 4)), chance.choice((1, 1, 2, 4, 8))
-    bound = created + int(chance.expovariate(1 / 300))
-    ended = bound + 1 + int(chance.expovariate(1 / 1800))
+    bound = created + int(chance.expovariate(1 / shape.mean_wait_seconds))
+    ended = bound + 1 + int(chance.expovariate(1 / shape.mean_run_seconds))
     meta = f'"metadata":{{"namespace":"{team}","creationTimestamp":"{iso(created)}",'
     requests = json.dumps({"cpu": 4 * gpus, "memory": f"{16 * gpus}Gi", "nvidia.com/gpu": gpus})
     containers = f'"containers":[{{"name":"main","resources":{{"requests":{requests}}}}}]'
@@ -66,7 +76,7 @@ def _life(chance, number, created, table):
             f'{{"apiVersion":"v1","kind":"Pod",{meta}"name":"{name}-{chance.getrandbits(20):05x}","uid":"{uid()}",'
             f'"labels":{{"job-name":"{name}","controller-uid":"{job_uid}"}},"ownerReferences":[{owner}]'
         )
-        placed = f'}},"spec":{{"nodeName":"gpu-{chance.randrange(NODES)}",{containers}}},"status":{{{scheduled},'
+        placed = f'}},"spec":{{"nodeName":"gpu-{chance.randrange(shape.nodes)}",{containers}}},"status":{{{scheduled},'
         yield created, "ADDED", pod, f'}},"spec":{{{containers}}}}}'
         yield bound, "MODIFIED", pod, placed + '"phase":"Running"}}'
         yield ended, "DELETED", pod, placed + f'"phase":"Succeeded",{exited}}}}}'
@@ -74,9 +84,11 @@ def _life(chance, number, created, table):
     yield ended, "DELETED", job, spec
 
 
-def _steps(runs, days, table):
-    allocatable = '},"status":{"allocatable":{"cpu":512,"memory":"4Ti","nvidia.com/gpu":64,"pods":110}}}'
-    for node in range(NODES):
+def _steps(runs, days, table, shape):
+    room = {"cpu": 512, "memory": "4Ti", "nvidia.com/gpu": shape.gpus_per_node, "pods": 110}
+    status = json.dumps({"allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]})
+    allocatable = f'}},"status":{status}}}'
+    for node in range(shape.nodes):
         yield (
             0,
             "ADDED",
@@ -86,20 +98,22 @@ def _steps(runs, days, table):
     chance, due, jobs = random.Random(1), [], runs // 2
     for number in range(jobs):
         created = number * days * DAY // jobs
-        for order, (second, *rest) in enumerate(_life(chance, number, created, table)):
+        for order, (second, *rest) in enumerate(_life(chance, number, created, table, shape)):
             heapq.heappush(due, (second, number, order, rest))
         while due[0][0] < created:
             second, _, _, rest = heapq.heappop(due)
             yield second, *rest
-    yield from ((second, *rest) for second, _, _, rest in sorted(due))
+    yield from ((second, *rest) for second, _, _, rest in sorted(due) if shape.runs_out)
 
 
-def write_month(runs, days, events, table):
+def write_month(runs, days, events, table, shape=None):
     """About `runs` runs. Gives their number."""
     with events.open("w") as lines, table.open("w", newline="") as rows:
         lines.writelines(
             f'{{"time":"{iso(second)}","type":"{type_}","object":{head},"resourceVersion":"{version}"{tail}}}\n'
-            for version, (second, type_, head, tail) in enumerate(_steps(runs, days, csv.writer(rows)), 1)
+            for version, (second, type_, head, tail) in enumerate(
+                _steps(runs, days, csv.writer(rows), shape or Shape()), 1
+            )
         )
     return table.read_bytes().count(b"\n")
 

@@ -16,12 +16,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import console_pages
 import gpu_cluster
 import kafka_throughput
 import large_senders
 import periods
 import training
 import watch_latency
+from browser import start_browser
+from console_page import ConsolePage
 from harness import ROOT, Server, recording
 from peers import PEERS, Postgres, load_etcd, running
 from report import Report, timed
@@ -402,6 +405,31 @@ class Bench:
                 for rank in ("p95", "max"):
                     self.report.figure(f"  wait, {rank}", (waits[rank] or 0) / 3600, "h")
 
+    def console(self):
+        month, events = 30 * periods.DAY, self.folder / "busy-month.jsonl"
+        shape = periods.Shape(self.plan.nodes, 16, 7200, periods.DAY, runs_out=False)
+        # 100,000 jobs in a full run, which have two pods on average.
+        periods.write_month(self.plan.runs // 5, 30, events, self.folder / "busy-month.csv", shape)
+        with self.server() as server, start_browser() as driver:
+            post_file(server, events)
+            events.unlink()
+            page, chance = ConsolePage(driver), random.Random(1)
+            page.emulate()
+            for name, query in console_pages.pages_at(server, month // 3).items():
+                whole = query | {"last": "30d"}
+                rounds = range(min(self.plan.rounds, 3))
+                # The server has not worked out any of these points before.
+                points = [{"at": periods.iso(chance.randrange(month // 3, month))} for _ in rounds]
+                for when, places in (("live", [whole for _ in rounds]), ("past", [whole | at for at in points])):
+                    times = [console_pages.until_usable(page, server, place) for place in places]
+                    self.report.figure(f"console, {name}, {when}, until usable", times, "ms")
+            for name in ("overview", "jobs"):
+                page.open(server, f"page={name}&last=30d")
+                frames = console_pages.drag_frames(page)
+                for rank in (50, 95):
+                    self.report.figure(f"console, {name}, a frame of a drag, p{rank}", percentile(frames, rank), "ms")
+                self.report.figure(f"console, {name}, the longest frame of a drag", max(frames), "ms")
+
     def senders(self):
         for shape, body in large_senders.shapes(self.plan.large_object):
             for count in self.plan.senders:
@@ -433,6 +461,7 @@ PARTS = (
     "gpus",
     "usage",
     "simulate",
+    "console",
     "senders",
     "watch",
     "kafka",

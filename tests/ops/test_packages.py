@@ -23,6 +23,8 @@ def test_the_deb_names_its_libraries_and_runs_the_demo_and_its_config(tmp_path, 
     depends = subprocess.check_output(["dpkg-deb", "-f", package, "Depends"], text=True)
     assert "librocksdb" in depends and "librdkafka" in depends
     subprocess.run(["dpkg-deb", "-x", package, tmp_path], check=True)
+    licenses = (tmp_path / "usr/share/doc/reckon/console-licenses.txt").read_text()
+    assert all(f"{library}\n\n" in licenses for library in ("preact", "d3-scale", "d3-time"))
     unit = (tmp_path / "lib/systemd/system/reckon.service").read_text()
     assert "ExecStart=/usr/bin/reckon serve --config /etc/reckon/reckon.yaml" in unit
     assert subprocess.check_output([tmp_path / "usr/bin/kubectl-reckon", "--version"], text=True).startswith("reckon ")

@@ -1,4 +1,4 @@
-"""Go-betweens on loopback, each of which only ever reaches the control plane that it was made for."""
+"""Go-betweens on loopback, each of which only ever reaches the control plane or server that it was made for."""
 
 import http.client
 import json
@@ -6,7 +6,7 @@ import select
 import socket
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from controlplane import ApiError
@@ -114,3 +114,35 @@ class Concealer(Proxy):
                 if item.get("kind") != "Pod" or item["metadata"].get("name") not in self.hidden:
                     request.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
             request.wfile.write(b"0\r\n\r\n")
+
+
+class Delayer(Proxy):
+    """Stands before a reckon, and holds back or refuses the requests that have some text in their path."""
+
+    def __init__(self, server):
+        self.refused, self._held, self._released = None, None, threading.Event()
+        super().__init__(server)
+
+    @contextmanager
+    def holding(self, text):
+        self._released.clear()
+        self._held = text
+        try:
+            yield
+        finally:
+            self._released.set()
+
+    def handle(self, request):
+        if self._held and self._held in request.path:
+            self._released.wait()
+        if self.refused and self.refused in request.path:
+            return request.send_error(503)
+        with self.plane.connect() as connection:
+            connection.request("GET", request.path)
+            reply = connection.getresponse()
+            body = reply.read()
+        request.send_response(reply.status)
+        request.send_header("Content-Type", reply.headers["Content-Type"])
+        request.send_header("Content-Length", len(body))
+        request.end_headers()
+        request.wfile.write(body)
