@@ -92,7 +92,8 @@ JsonSchema RunSchema() {
                                    {"exitCode", OrNull(Integer())},
                                    {"message", OrNull(String())},
                                    {"by", ArrayOf(ObjectReferenceSchema())},
-                                   {"inferred", Boolean()}});
+                                   {"inferred", Boolean()},
+                                   {"user", OrNull(String())}});
   return Named("Run", run);
 }
 

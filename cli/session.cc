@@ -44,8 +44,12 @@ std::string WithLogsDate(const std::string& point, ReckonApi& api) {
 }
 
 void WarnUnlessSynced(const Json& reply) {
-  if (reply["synced"] && !reply["synced"].Bool())
-    fmt::print(stderr, "warning: a source was not being watched then, so this may be out of date\n");
+  if (reply["synced"] && !reply["synced"].Bool()) {
+    std::vector<std::string> gaps;
+    for (const Json& gap : reply["gaps"].Items()) gaps.push_back(Printable(gap.String()));
+    fmt::print(stderr, "warning: the log has gaps then{}, so this may be out of date\n",
+               gaps.empty() ? "" : " (" + Joined(gaps, ", ") + ')');
+  }
   if (reply["partial"].Bool()) fmt::print(stderr, "warning: only some namespaces were watched, so this is partial\n");
 }
 

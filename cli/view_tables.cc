@@ -60,6 +60,7 @@ TableCell WhoEndedRun(const Json& run) {
   for (const Json& by : run["by"].Items())
     names.push_back(fmt::format("{}/{}{}{}", Lowered(by["kind"].String()), by["namespace"].String(),
                                 by["namespace"] ? "/" : "", by["name"].String()));
+  if (run["user"]) names.push_back("user/" + run["user"].Scalar());
   return Joined(names, ",");
 }
 

@@ -36,10 +36,16 @@ std::string RemoteApi::Call(ApiCall call) {
 
 void ThrowErrorReply(long status, std::string_view body) {
   JsonParser parser;
-  const Json error = parser.TryParse(body).value_or(Json())["error"];
+  const Json reply = parser.TryParse(body).value_or(Json());
+  const Json error = reply["error"];
   if (!error["message"]) {
-    throw Error(ErrorCode::kUnavailable, "the server answered {} with {}; check that it is reckon", status,
-                Quoted(body));
+    ErrorCode code = ErrorCode::kUnavailable;
+    // The routes under /kube refuse as Kubernetes does.
+    for (const ErrorCode refusal :
+         {ErrorCode::kForbidden, ErrorCode::kNotFound, ErrorCode::kMethodNotAllowed, ErrorCode::kGone}) {
+      if (reply["kind"].String() == "Status" && HttpStatus(refusal) == status) code = refusal;
+    }
+    throw Error(code, "the server answered {} with {}; check that it is reckon", status, Quoted(body));
   }
   throw Error(ErrorNamed(error["code"].String()), "{}", Printable(error["message"].String()));
 }

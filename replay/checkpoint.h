@@ -9,7 +9,7 @@ namespace reckon {
 
 // Raise it with a change to checkpoint.fbs, or whenever the same facts would fold to another state. Stores then drop
 // their checkpoints, and keep their facts.
-inline constexpr int kFoldVersion = 5;
+inline constexpr int kFoldVersion = 6;
 
 void WriteCheckpoint(FoldState state, CheckpointShelf shelf);
 

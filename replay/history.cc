@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/audit_mark.h"
 
 namespace reckon {
 namespace {
@@ -85,7 +86,7 @@ std::vector<FieldChange> ChangesOf(const Incarnation& incarnation, std::size_t i
   std::array<JsonParser, 2> parsers;
   const Json before = parsers[0].Parse(bodies.Read(incarnation.revisions[index - 1].seq));
   const Json after = parsers[1].Parse(bodies.Read(incarnation.revisions[index].seq));
-  std::vector<std::string_view> ignored{"metadata.resourceVersion"};
+  std::vector<std::string_view> ignored{"metadata.resourceVersion", kAuditMark};
   if (!managed_fields) ignored.emplace_back("metadata.managedFields");
   return FieldChanges(before, after, ignored);
 }

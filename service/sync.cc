@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/audit_mark.h"
+
 namespace reckon {
 namespace {
 
@@ -46,7 +48,9 @@ void WriteMembers(const Sync& sync, JsonWriter& json) {
 Sync JudgePresent(const SyncEvidence& evidence, const Views& live, const JobKinds& kinds) {
   const Coverage& coverage = *live.coverage;
   // A log that is only ever sent its events is as current as the last of them.
-  const bool watched = !coverage.in_gap.empty() || !evidence.own.empty();
+  const bool watched = !evidence.own.empty() || std::ranges::any_of(coverage.in_gap, [](const auto& source) {
+    return source.second.size() > source.second.count(std::string(kAuditWatcher));
+  });
   Sync sync{.partial = coverage.Partial(), .as_of = watched ? evidence.now : live.time};
   const auto weigh = [&](const std::string& source, const SyncEvidence::Proof& proof) {
     if (!proof.current) return AddGap(source, proof.until, kinds, sync);

@@ -1,6 +1,7 @@
 // GET /v1/history and /v1/diff.
 #include "api/api.h"
 #include "base/text.h"
+#include "model/audit_mark.h"
 #include "query/subjects.h"
 #include "query/view_query.h"
 #include "replay/diff.h"
@@ -8,6 +9,14 @@
 
 namespace reckon {
 namespace {
+
+// Only an audit log says who made a version.
+void WriteAuthor(const Revision& revision, BodyReader& bodies, JsonWriter& json) {
+  JsonParser parser;
+  const Json mark = revision.inferred_from.empty() ? parser.Parse(bodies.Read(revision.seq))[kAuditMark] : Json();
+  json.MemberOrNull("user", mark[kAuditUser].String()).MemberOrNull("verb", mark[kAuditVerb].String());
+  json.Member("rebuilt", mark[kAuditRebuilt].Bool());
+}
 
 void GetHistory(const Call& call) {
   const Request& request = call.request;
@@ -39,6 +48,7 @@ void GetHistory(const Call& call) {
       json.Member("resourceVersion", revision.version.resource_version.ToString())
           .Member("epoch", revision.version.epoch);
       json.Member("late", revision.late).MemberOrNull("inferredFrom", revision.inferred_from);
+      WriteAuthor(revision, bodies, json);
       WriteChanges(ChangesOf(incarnation, index, managed_fields, bodies), json);
       json.EndObject();
       call.reply.FlushIfLong();
@@ -71,6 +81,9 @@ JsonSchema RevisionSchema() {
                    {"epoch", Integer()},
                    {"late", Boolean()},
                    {"inferredFrom", OrNull(String())},
+                   {"user", OrNull(String())},
+                   {"verb", OrNull(String())},
+                   {"rebuilt", Boolean()},
                    {"changes", ArrayOf(FieldChangeSchema())}});
 }
 

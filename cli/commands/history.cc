@@ -32,14 +32,27 @@ void WarnOfGaps(const Json& reply) {
 }
 
 void PrintHistoryTable(const Json& reply, const TableOptions& options) {
-  Table table = ChangeTable({"SEQ", "TIME", "TYPE"}, options);
+  const bool has_users = std::ranges::any_of(reply["items"].Items(), [](const Json& item) {
+    return std::ranges::any_of(item["versions"].Items(), [](const Json& version) { return !!version["user"]; });
+  });
+  std::vector<std::string> titles{"SEQ", "TIME", "TYPE"};
+  if (has_users) titles.emplace_back("USER");
+  Table table = ChangeTable(std::move(titles), options);
   for (const Json& item : reply["items"].Items()) {
     for (const Json& version : item["versions"].Items()) {
-      AddChanges(item, {TableCell::Of(version["seq"]), version["time"].Scalar(), version["type"].Scalar()}, version,
-                 table);
+      std::vector<TableCell> cells{TableCell::Of(version["seq"]), version["time"].Scalar(), version["type"].Scalar()};
+      if (has_users) cells.emplace_back(version["user"].Scalar());
+      AddChanges(item, std::move(cells), version, table);
     }
   }
   Print(table.Finish());
+}
+
+// "  create eviction by alice"
+std::string AuthorOf(const Json& version) {
+  if (!version["user"]) return "";
+  return fmt::format("  {} by {}{}", version["verb"].String(), version["user"].String(),
+                     version["rebuilt"].Bool() ? " (rebuilt from the request)" : "");
 }
 
 void PrintHistory(const Json& reply) {
@@ -53,8 +66,8 @@ void PrintHistory(const Json& reply) {
       const std::string remark = version["inferredFrom"]  ? " (inferred: " + version["inferredFrom"].Scalar() + ')'
                                  : version["late"].Bool() ? " (arrived late)"
                                                           : "";
-      text += Printable(fmt::format("  seq {}  {}  {}{}", version["seq"].Scalar(), version["time"].String(),
-                                    version["type"].String(), remark)) +
+      text += Printable(fmt::format("  seq {}  {}  {}{}{}", version["seq"].Scalar(), version["time"].String(),
+                                    version["type"].String(), AuthorOf(version), remark)) +
               '\n' + ChangeLines(version);
     }
   }

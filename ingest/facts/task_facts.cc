@@ -12,6 +12,7 @@
 #include "ingest/facts/pod_device_facts.h"
 #include "ingest/facts/quota_facts.h"
 #include "ingest/facts/stop_facts.h"
+#include "model/audit_mark.h"
 
 namespace reckon {
 namespace {
@@ -136,6 +137,7 @@ flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const J
       scheduled["status"].String() == "True" ? scheduled["lastTransitionTime"].Timestamp() : std::nullopt;
   const PodCharge charge = ReadPodCharge(spec);
   const auto priority_class = PutText(builder, charge.priority_class);
+  const auto deleted_by = PutText(builder, deletion_at ? pod[kAuditMark][kAuditDeletedBy].String() : "");
 
   fb::TaskBuilder task(builder);
   task.add_cpu_limit(charge.limits[0]);
@@ -151,6 +153,7 @@ flatbuffers::Offset<fb::Task> PutTask(Builder& builder, const Json& pod, const J
   if (!scheduled_at) task.add_started_at(ToNanos(status["startTime"].Timestamp()));
   if (exit.code) task.add_exit_code(*exit.code);
   task.add_stop(stop);
+  task.add_deleted_by(deleted_by);
   task.add_devices(devices.table);
   task.add_exit_container(exit_container);
   task.add_exit_reason(exit_reason);

@@ -2,30 +2,18 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "ingest/limits.h"
+#include "ingest/read/container_logs.h"
+#include "ingest/read/event_time.h"
 
 namespace reckon {
 namespace {
 
 constexpr std::size_t kWatchedKindsMax = 256;
-
-std::optional<Time> ReadTime(const Json& field) {
-  if (!field) return std::nullopt;
-  const auto time = ParseTime(field.String());
-  if (!time) {
-    throw Error(ErrorCode::kBadInput, "the time {} is not RFC 3339 with a zone; write it like 2026-03-02T09:00:00Z",
-                Quoted(field.Scalar()));
-  }
-  if (*time > Now() + kClockSkewMax) {
-    throw Error(ErrorCode::kBadInput,
-                "the time {} is more than five minutes ahead of the clock; correct the sender's clock or zone",
-                Quoted(field.String()));
-  }
-  return time;
-}
 
 std::optional<Epoch> ReadEpoch(const Json& field) {
   if (!field) return std::nullopt;
@@ -39,8 +27,8 @@ void RefuseLookalike(const Json& object) {
   const std::string_view kind = object["kind"].String();
   if (api_version.starts_with("audit.k8s.io/")) {
     throw Error(ErrorCode::kBadInput,
-                "this is an audit log, which records requests and not objects; send the output of `kubectl get -w "
-                "--output-watch-events -o json`");
+                "this is an audit log, which is only read as a whole; put it in a file of its own, and load that with "
+                "`reckon ingest FILE`");
   }
   if (api_version.starts_with("meta.k8s.io/")) {
     throw Error(ErrorCode::kBadInput, "this is a {}, which holds only parts of objects; ask for plain JSON (-o json)",
@@ -95,7 +83,11 @@ EventReader::EventReader(ByteSource source, ReadOptions options)
 
 void EventReader::Restart(ByteSource source) {
   list_.reset();
-  values_.emplace(std::move(source), options_.budget);
+  otlp_.clear();
+  const auto note_log = [this](std::string_view container) {
+    if (container_logs_++ == 0) first_container_ = Printable(container);
+  };
+  values_.emplace(WithoutContainerLogs(std::move(source), note_log), options_.budget);
 }
 
 std::optional<Event> EventReader::Next() {
@@ -118,9 +110,16 @@ std::optional<Event> EventReader::Read() {
       if (!list_->warning().empty()) Warn(list_->warning());
       list_.reset();
     }
+    while (!otlp_.empty()) {
+      if (auto event = ReadOtlpRecord()) return event;
+    }
     if (values_->has_share()) ReleaseParsers();
     auto value = values_->Next();
-    if (!value) return std::nullopt;
+    if (!value) {
+      if (const std::size_t count = std::exchange(container_logs_, 0); count > 0)
+        Warn(fmt::format("passed over {}, from that of {} on", Counted(count, "container log"), first_container_));
+      return std::nullopt;
+    }
     const Json& root = value->root;
     // Secrets and Events have a `type` of their own.
     const bool is_event = !root.Has("metadata") && (root.Has("object") || (root.Has("type") && !root.Has("kind")));
@@ -134,12 +133,17 @@ void EventReader::ReleaseParsers() {
 }
 
 std::optional<Event> EventReader::ReadBare(StreamValue& value) {
+  if (IsOtlpBatch(value.root)) {
+    otlp_ = ReadOtlpBatch(value.root);
+    std::ranges::reverse(otlp_);
+    return std::nullopt;
+  }
   RefuseLookalike(value.root);
   if (value.root.Has("items") && !value.root.Has("kind"))
     throw Error(ErrorCode::kBadInput, "the list has no kind, so it may be cut off; save it again in full");
   if (!IsList(value.root)) {
     const MessageType type = IsRemoved(value.root) ? MessageType::Deleted : MessageType::Added;
-    Event event = maker_->FromObject({.type = type}, value.root, value.object_text);
+    Event event = maker_->FromObject({.type = type, .time = options_.time}, value.root, value.object_text);
     if (++bare_objects_ == 2) {
       Warn(
           "these objects come without events, so deletions can be missed: that of a node, a job, or a pod with a "
@@ -148,7 +152,8 @@ std::optional<Event> EventReader::ReadBare(StreamValue& value) {
     return event;
   }
   const auto& scope = options_.authoritative_scope;
-  OpenList({.type = scope ? MessageType::List : MessageType::Added}, scope.value_or(""), value.root, value);
+  OpenList({.type = scope ? MessageType::List : MessageType::Added, .time = options_.time}, scope.value_or(""),
+           value.root, value);
   return std::nullopt;
 }
 
@@ -168,7 +173,8 @@ std::optional<Event> EventReader::ReadEvent(StreamValue& value) {
   if (object.type() != Json::Type::kObject) {
     throw Error(ErrorCode::kBadInput, "the event has no \"object\"; send {{\"type\": ..., \"object\": {{...}}}}");
   }
-  Message envelope{.type = *type, .time = ReadTime(root["time"]), .epoch = ReadEpoch(root["epoch"])};
+  Message envelope{.type = *type, .time = ReadEventTime(root["time"]), .epoch = ReadEpoch(root["epoch"])};
+  if (!envelope.time) envelope.time = options_.time;
   if (*type == MessageType::Error) return ReadError(std::move(envelope), object);
   RefuseLookalike(object);
   if (IsListEnd(*type) != IsList(object)) {
@@ -194,6 +200,34 @@ std::optional<Event> EventReader::ReadEvent(StreamValue& value) {
   if (*type == MessageType::JobKinds || *type == MessageType::Gap) return maker_->FromStranger(std::move(envelope));
   Warn(fmt::format("a {} record speaks of the log that it came from, so it was left out", TypeName(*type)));
   return std::nullopt;
+}
+
+std::optional<Event> EventReader::ReadOtlpRecord() {
+  const OtlpRecord record = std::move(otlp_.back());
+  otlp_.pop_back();
+  JsonParser parser;
+  const Json body = parser.TryParse(record.body).value_or(Json());
+  const bool pulled = body.Has("metadata");
+  // With half of a watch event, it is a damaged one.
+  const bool watched =
+      body["object"].Has("apiVersion") || (TypeNamed(body["type"].String()) && body.Members().size() <= 2);
+  if (!pulled && (!watched || IsList(body["object"]))) {
+    if (other_otlp_records_++ == 0) Warn("passed over log records that are not from the k8sobjects receiver");
+    return std::nullopt;
+  }
+  std::optional<Event> event;
+  if (pulled) {
+    if (pulled_objects_++ == 0)
+      Warn("the receiver pulled these objects, which shows no deletions; for those, run it with `mode: watch`");
+    const MessageType type = IsRemoved(body) ? MessageType::Deleted : MessageType::Added;
+    event = maker_->FromObject({.type = type, .time = options_.time}, body, record.body);
+  } else {
+    const std::string object = body["object"].Serialized();
+    StreamValue value{body, object};
+    event = ReadEvent(value);
+  }
+  if (event && record.time) event->message.time = RequireNotAhead(*record.time);
+  return event;
 }
 
 Event EventReader::ReadError(Message envelope, const Json& status) {

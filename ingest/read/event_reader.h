@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "ingest/read/list_reader.h"
 #include "ingest/read/object_events.h"
+#include "ingest/read/otlp.h"
 #include "ingest/read/value_reader.h"
 
 namespace reckon {
@@ -23,6 +24,8 @@ struct ReadOptions {
   std::function<void(std::size_t line, const std::string& message)> warn;
   // Unless null, large values wait for a share of it. An event keeps its share until the next is asked for.
   InputBudget* budget = nullptr;
+  // For what carries no time of its own.
+  std::optional<Time> time;
 };
 
 // The kinds whose changes may be missing after an ERROR, until each has had a complete list.
@@ -38,6 +41,8 @@ class InputError : public Error {
 class EventReader {
  public:
   EventReader(ByteSource source, ReadOptions options);
+  EventReader(const EventReader&) = delete;
+  EventReader& operator=(const EventReader&) = delete;
 
   // Nothing at the end. Throws InputError, after which the reader is spent, and passes on what the source throws.
   std::optional<Event> Next();
@@ -49,6 +54,7 @@ class EventReader {
   std::optional<Event> Read();
   std::optional<Event> ReadBare(StreamValue& value);
   std::optional<Event> ReadEvent(StreamValue& value);
+  std::optional<Event> ReadOtlpRecord();
   Event ReadError(Message envelope, const Json& status);
   void OpenList(Message envelope, std::string scope, const Json& list, StreamValue& value);
   void ReleaseParsers();
@@ -60,7 +66,12 @@ class EventReader {
   std::optional<EventMaker> maker_;
   std::optional<ListReader> list_;
   std::set<std::string> watched_;
+  std::vector<OtlpRecord> otlp_;  // The rest of a batch, last first.
   std::size_t bare_objects_ = 0;
+  std::size_t pulled_objects_ = 0;
+  std::size_t other_otlp_records_ = 0;
+  std::size_t container_logs_ = 0;
+  std::string first_container_;
 };
 
 }  // namespace reckon

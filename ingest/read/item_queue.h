@@ -1,13 +1,13 @@
 // A list's items, set aside until the list ends: its kind, time and epoch may all come after them.
 #pragma once
 
-#include <array>
-#include <cstdio>
+#include <cstdint>
 #include <deque>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "ingest/read/scratch_file.h"
 
 namespace reckon {
 
@@ -27,19 +27,15 @@ class ItemQueue {
   std::size_t longest() const { return longest_; }
 
  private:
-  struct CloseFile {
-    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-  };
-
   std::deque<Item> in_memory_;
   std::size_t pushed_ = 0;
   std::size_t pushed_bytes_ = 0;
   std::size_t held_bytes_ = 0;
   std::size_t longest_ = 0;
-  std::unique_ptr<std::FILE, CloseFile> file_;
+  // Each item there follows its line and length.
+  ScratchFile file_;
   std::size_t in_file_ = 0;
-  std::array<unsigned char, 16> key_{};
-  bool rewound_ = false;
+  std::uint64_t read_to_ = 0;
 };
 
 }  // namespace reckon

@@ -19,8 +19,7 @@ void RefuseOtherThanYaml(std::string_view content) {
   }
   if (content.starts_with("\x1f\x8b") || content.starts_with("\xfd\x37zXZ") ||
       content.starts_with("\x28\xb5\x2f\xfd")) {
-    throw Error(ErrorCode::kBadInput,
-                "this is compressed; unpack it on the way in, as in `xzcat FILE | reckon ingest -`");
+    throw Error(ErrorCode::kBadInput, "this is compressed; send it unpacked, or load it with `reckon ingest FILE`");
   }
   if (line.starts_with("NAME") || line.starts_with("EVENT ") || line.starts_with("LAST SEEN ")) {
     throw Error(ErrorCode::kBadInput, "this is a table that kubectl printed; run it again with -o json");

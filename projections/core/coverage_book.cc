@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/audit_mark.h"
+
 namespace reckon {
 namespace {
 
@@ -39,6 +41,10 @@ void CoverageBook::Apply(const Record& record, const ObjectTable& objects) {
     const auto open = coverage_->uncovered.find(PipedSource(record.kind));
     if (open != coverage_->uncovered.end() && AccountsForAll(record, *list, objects, open->second.seq))
       Note({.source = open->first, .retired = true}, record);
+    const GapNote seen{.source = std::string(record.kind), .watcher = std::string(kAuditWatcher), .retired = true};
+    if (record.scope.empty() && coverage_->InGap(seen.source, seen.watcher) &&
+        AccountsForAll(record, *list, objects, record.seq))
+      Note(seen, record);
   }
 }
 

@@ -94,10 +94,11 @@ struct Run {
   std::optional<std::int64_t> exit_code;
   std::string_view message;
   std::string_view node_uid;  // Only if the node may be to blame.
+  std::string_view user;      // Who told it to stop, if an audit log said so.
 
   void Fields(auto& visit) {
     visit(scope, name, uid, employer, labels, size, node, priority, phase, created_at, bound_at, ended_at, stopped_at,
-          cause, inferred, exit_code, message, node_uid);
+          cause, inferred, exit_code, message, node_uid, user);
   }
 };
 

@@ -168,6 +168,7 @@ Run RunMaker::RunOf(const Object& task, const Employer& employer, std::int64_t m
   run.cause = OwnCause(task, status);
   if (facts.exit_code().has_value()) run.exit_code = facts.exit_code().value();
   if (run.stopped_at) {
+    run.user = Text(facts.deleted_by());
     if (facts.stop() != nullptr && facts.stop()->disruption() == task.ending.disruption)
       run.message = Text(facts.stop()->message());
   } else if (facts.message() != nullptr) {

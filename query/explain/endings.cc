@@ -36,7 +36,7 @@ std::string Predicate(const Run& run, const Blame& blame) {
     case Cause::kAdmissionFailed:
       return fmt::format("was refused by the kubelet of {}", run.node);
     case Cause::kDeleted:
-      return "was deleted, and nothing says by whom";
+      return run.user.empty() ? "was deleted, and nothing says by whom" : fmt::format("was deleted by {}", run.user);
     case Cause::kJobStopped:
       return by.empty() ? "was stopped with its job" : "was stopped with " + by;
     case Cause::kEvicted:
@@ -61,6 +61,8 @@ ExplainedCause CauseOfRun(const Run& run, const Blame& blame) {
   // A preemption's own message has only the UID of its winner.
   if (!blame.message.empty() && (blame.cause != Cause::kPreempted || blame.by.empty()))
     cause.message += fmt::format(" ({})", blame.message);
+  if (!run.user.empty() && blame.cause != Cause::kDeleted)
+    cause.message += fmt::format(", at the request of {}", run.user);
   cause.message += blame.inferred ? ". Nothing said so; this is inferred from what happened around it." : ".";
   for (const auto& [kind, scope, name, uid] : blame.by)
     cause.about.push_back({std::string(KindName(kind)), std::string(scope), std::string(name), std::string(uid)});
@@ -145,6 +147,8 @@ std::optional<HowItEnded> TaskEnding(const ClusterReader& cluster, const Identit
                                                           FormatAge(*run.ended_at - *run.bound_at), run.node)
                                             : fmt::format(" It had waited {}, and never had a node.", waited)),
               {cause}};
+    // An audit log may not say where it was bound.
+    if (!run.bound_at && (run.phase == Phase::Unknown || run.phase == Phase::Running)) ending->summary = cause.message;
     return false;
   });
   return ending;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "model/audit_mark.h"
 #include "model/message.h"
 #include "query/explain/devices.h"
 #include "query/explain/evidence.h"
@@ -55,6 +56,10 @@ std::vector<AlikeMembers> GroupByShape(const Gang& gang, Fit& fit) {
   return groups;
 }
 
+bool AuditLogIsBlindTo(const Scene& scene, const std::string& kind) {
+  return scene.sync.LacksKind(kind) && scene.views.coverage->InGap(kind, std::string(kAuditWatcher)).value_or(false);
+}
+
 // Gathers what is said about one wait.
 class WaitBuilder {
  public:
@@ -85,6 +90,7 @@ class WaitBuilder {
   void NoteGangsLeftOut() { gangs_left_out_ = true; }
 
   Wait Finish() {
+    if (AuditLogIsBlindTo(scene_, "Node")) WithdrawVerdictsOnNodes();
     // That one gang fits is no answer if anything else holds the subject back, or was not looked at.
     const auto holds_back = [](const Statement& statement) {
       return statement.code && statement.code != ReasonCode::kFits;
@@ -102,6 +108,22 @@ class WaitBuilder {
   }
 
  private:
+  // An audit log may show few of the nodes, or none.
+  void WithdrawVerdictsOnNodes() {
+    bool withdrawn = false;
+    for (Statement& statement : wait_.causes) {
+      for (const ReasonCode code :
+           {ReasonCode::kTooLarge, ReasonCode::kNoRoom, ReasonCode::kNoDevice, ReasonCode::kConstrained}) {
+        if (statement.code != code) continue;
+        statement.code.reset();
+        withdrawn = true;
+      }
+    }
+    if (!withdrawn) return;
+    wait_.causes.insert(wait_.causes.begin(),
+                        {"Whether it fits is not known, since the audit log may lack nodes.", ReasonCode::kUnknown});
+  }
+
   // Each once, for the first member that has it. Returns whether there is any.
   bool SayObstacles(const Gang& gang, Fit& fit) {
     std::set<std::string> said;
@@ -350,6 +372,11 @@ Wait WhyPodsWait(const Scene& scene, const std::vector<const TaskRow*>& tasks) {
     for (const IdentityPtr& job : task->membership.jobs) job_uids.insert(job->uid());
   }
   if (uids.empty()) return {};
+  const auto never_shown = [&](const TaskRow* task) {
+    return task->phase == Phase::Unknown && uids.contains(task->id->uid());
+  };
+  if (AuditLogIsBlindTo(scene, "Pod") && std::ranges::any_of(tasks, never_shown))
+    return {{{"The audit log does not show what it needs, or whether it waits.", ReasonCode::kUnknown}}};
   // A task's gang is one of its jobs.
   ClusterState state = StateOf(scene.views, [&](const TaskRow& row) {
     return uids.contains(row.id->uid()) || std::ranges::any_of(row.membership.jobs, [&](const IdentityPtr& job) {

@@ -133,7 +133,7 @@ void WriteMembers(const Run& run, const Blame& blame, Time now, JsonWriter& json
   run.exit_code ? json.Value(*run.exit_code) : json.Null();
   json.MemberOrNull("message", blame.message).Key("by").BeginArray();
   for (const PackedReference& reference : blame.by) WriteJson(reference, json);
-  json.EndArray().Member("inferred", blame.inferred);
+  json.EndArray().Member("inferred", blame.inferred).MemberOrNull("user", run.user);
 }
 
 }  // namespace reckon

@@ -1,9 +1,13 @@
 // libFuzzer targets for the parsers that are reckon's own. RECKON_FUZZ names one; ops/fuzz runs them.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <map>
 
+#include "ingest/audit/audit_trail.h"
+#include "ingest/read/container_logs.h"
 #include "ingest/read/event_reader.h"
 #include "model/point.h"
 #include "model/quantity.h"
@@ -39,6 +43,48 @@ void Splitter(std::string_view text) {
   const auto whole = ReadInPieces(text, text.size() + 1);
   const auto pieces = ReadInPieces(text, text.size() % 61 + 1);
   Require(whole.second == pieces.second && (whole.second || whole.first == pieces.first));
+}
+
+// Whatever the entries say, they give events that the log can take, in order of time.
+void AuditLog(std::string_view text) {
+  AuditTrail trail(JobKinds::BuiltIn(), nullptr, [](const Error& /*error*/) {});
+  try {
+    trail.Add({"fuzz", std::string(text), MemorySource(text)});
+  } catch (const Error& error) {
+    return Require(error.code() == ErrorCode::kConflict);
+  }
+  for (Time reached; trail.NextTime();) {
+    for (const Event& event : trail.Step()) {
+      Require(Verified<fb::Facts>(event.description.facts) != nullptr && event.message.time >= reached);
+      reached = *event.message.time;
+    }
+  }
+}
+
+std::string ReadAll(const ByteSource& source) {
+  std::string text;
+  std::array<char, 97> buffer{};
+  while (const std::size_t size = source(buffer)) text.append(buffer.data(), size);
+  return text;
+}
+
+void Otlp(std::string_view text) { ReadInPieces(ReadAll(InSmallOtlpBatches(MemorySource(text))), text.size() + 1); }
+
+// Every line keeps its number.
+void Dump(std::string_view text) {
+  const std::string lists = ReadAll(WithoutContainerLogs(MemorySource(text), [](std::string_view /*container*/) {}));
+  Require(std::ranges::count(lists, '\n') == std::ranges::count(text, '\n'));
+}
+
+void Archives(std::string_view text) {
+  const auto read = [](const InputFile& file) {
+    try {
+      Require(ReadAll(file.bytes).starts_with(file.head));
+    } catch (const Error& error) {
+      Require(error.code() == ErrorCode::kBadInput || error.code() == ErrorCode::kTooLarge);
+    }
+  };
+  WalkStream({"fuzz", "", MemorySource(text)}, 1 << 20, {read, [](auto&&...) {}, [](auto&&...) {}});
 }
 
 void Quantity(std::string_view text) {
@@ -78,6 +124,10 @@ void Delta(std::string_view text) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace reckon;
   static const std::map<std::string_view, void (*)(std::string_view)> kTargets{{"splitter", Splitter},
+                                                                               {"audit", AuditLog},
+                                                                               {"otlp", Otlp},
+                                                                               {"dump", Dump},
+                                                                               {"archive", Archives},
                                                                                {"quantity", Quantity},
                                                                                {"selector", LabelSelector},
                                                                                {"point", PointInTime},

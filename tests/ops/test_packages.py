@@ -1,5 +1,6 @@
 """What is shipped: the install, the .deb, and the manifests."""
 
+import gzip
 import re
 import shutil
 import ssl
@@ -38,6 +39,11 @@ def test_the_deb_names_its_libraries_and_runs_the_demo_and_its_config(tmp_path, 
             assert len(server.names("/v1/nodes")) >= count and b"<title>reckon" in server.raw("/")
         finally:
             server.stop()
+
+    (tmp_path / "audit.log.gz").write_bytes(gzip.compress((harness.SAMPLES / "exports/audit.jsonl").read_bytes()))
+    harness.reckon("ingest", "audit.log.gz", "--data", "store")
+    explanation = harness.reckon("explain", "pod", "victim", "--data", "store").stdout
+    assert "was preempted for Pod default/urgent" in explanation and "system:kube-scheduler" in explanation
 
 
 def test_the_manuals_overlay_applies_and_its_config_and_account_are_enough(kubernetes, serve, tmp_path):

@@ -15,6 +15,7 @@ from contextlib import suppress
 import pytest
 from cluster import Workload, add_node, add_pod, await_views_equal_list, delete_pod, now, records, sources
 from controlplane import ControlPlane
+from exports import otlp
 from feed import Follower, keyed
 from format_1 import check_rows, unpack
 from harness import GPU_INCIDENT, SAMPLES, Server, eventually, node, reckon, recording
@@ -299,6 +300,18 @@ def test_a_topic_of_json_events_feeds_the_log(replica, serve, broker, name, shar
     broker.create(topic, partitions=3)
     eventually(lambda: "was made again" in (sources(server)[f"kafka-source/{topic}"]["message"] or ""))
     assert not server.get("/v1/status")["synced"]
+
+
+def test_a_topic_of_the_opentelemetry_collectors_batches_feeds_the_log(serve, broker, name):
+    events = list(map(json.loads, GPU_INCIDENT.read_text().splitlines()))
+    records = [(event["time"], {"type": event["type"], "object": event["object"]}) for event in events]
+    batches = [json.dumps(otlp(*records[start : start + 3])) for start in range(0, len(records), 3)]
+    broker.create(name, partitions=1)
+    broker.produce(name, batches)
+    server, direct = serve("--kafka-source", name, "--kafka-source-brokers", broker.address), serve()
+    direct.post(GPU_INCIDENT.read_text())
+    eventually(lambda: server.get("/v1/status")["digest"] == direct.get("/v1/status")["digest"])
+    assert sources(server)[f"kafka-source/{name}"]["setAside"] == 0
 
 
 @pytest.mark.parametrize("shared", [True, False])
