@@ -11,6 +11,7 @@
 #include "query/runs/run_scan.h"
 #include "query/workload_summary.h"
 #include "scheduler/core/reason.h"
+#include "service/drift/drift_log.h"
 
 namespace reckon {
 namespace {
@@ -73,7 +74,8 @@ void AddLog(const std::string& name, Cluster& cluster, const Views& views, Scrap
              stats.late.load());
   scrape.AddHistogram("reckon_append_seconds", "How long a batch took to be synced, folded and published.", labels,
                       stats.seconds);
-  scrape.Add("reckon_upkeep_failures_total", "Trims, and releases of expired reservations, that failed.", labels,
+  scrape.Add("reckon_upkeep_failures_total",
+             "Trims, releases of expired reservations and chores for the extenders that failed.", labels,
              stats.failed_upkeep.load());
   const Log& log = cluster.log();
   scrape.Add("reckon_log_seq", "The seq of the last record.", labels, views.seq);
@@ -92,6 +94,8 @@ void AddViews(const std::string& name, Cluster& cluster, const Views& views, Scr
              sync.partial);
   scrape.Add("reckon_current_as_of_seconds", "The time up to which the live views are known to be current.", {label},
              Seconds(sync.as_of.time_since_epoch()));
+  scrape.Add("reckon_cache_comparisons_total", "Schedulers' caches that were compared with the views.", {label},
+             cluster.caches.compared());
   scrape.Add("reckon_open_gaps", "Sources that are not current.", {label}, sync.gaps.size());
   for (const SourceStatus& source : cluster.writer().sources().All()) {
     const bool current = source.current() || source.excused();
@@ -153,6 +157,11 @@ void AddWorkload(const std::string& name, ClusterReader& cluster, const Views& v
                std::max(Seconds(now - queue.waiting_since.value_or(now)), 0.0));
   }
   try {
+    const std::vector<Drift> drifts = OpenDrifts(cluster.log(), views, now);
+    for (const bool lacks : {true, false})
+      scrape.Add("reckon_cache_drifts",
+                 "Pods that a scheduler's cache lacks on their nodes, or keeps where they are not.",
+                 {label, {"type", lacks ? "Lacks" : "Keeps"}}, std::ranges::count(drifts, lacks, &Drift::lacks));
     WaitCensus census = TakeWaitCensus(cluster, cluster.Present(), kCensusBudget);
     for (const std::string_view cause : kReasonNames)
       scrape.Add("reckon_waiting_jobs", "Jobs and bare pods that wait, by their decisive cause.",

@@ -62,8 +62,8 @@ std::string KubeClient::Write(const std::string& method, const std::string& path
   HttpRequest request = session_.Prepare(path, cancelled_);
   request.method = method;
   request.body = body;
-  request.headers.emplace_back(method == "PATCH" ? "Content-Type: application/strategic-merge-patch+json"
-                                                 : "Content-Type: application/json");
+  const char* patch_type = body.starts_with('[') ? "json-patch+json" : "strategic-merge-patch+json";
+  request.headers.push_back(std::string("Content-Type: application/") + (method == "PATCH" ? patch_type : "json"));
   return Send(std::move(request), quiet_max_);
 }
 

@@ -53,7 +53,7 @@ class KubeClient {
 
   std::string Get(const std::string& path) { return Send(session_.Prepare(path, cancelled_), quiet_max_); }
   void Stream(const std::string& path, ByteSink sink, Duration quiet_max);
-  // A PATCH is a strategic merge.
+  // A PATCH is a strategic merge, or a JSON Patch if it is an array.
   std::string Write(const std::string& method, const std::string& path, std::string_view body);
 
  private:

@@ -58,12 +58,45 @@ void DeletePod(KubeClient& client, const PodName& pod, std::string_view resource
 }
 
 void Binder::Bind(const PodName& pod, const std::string& node) {
+  WithClient([&](KubeClient& client) { BindPod(client, pod, node); });
+}
+
+// Through its status, since the right to patch a pod itself would cover its images too.
+void Binder::Touch(const PodName& pod) {
+  std::string body;
+  JsonWriter json(body);
+  json.BeginObject().Key("metadata").BeginObject().Member("uid", pod.uid).Key("annotations").BeginObject();
+  json.Member("reckon.internal/room-freed-at", Now()).EndObject().EndObject().EndObject();
+  WithClient([&](KubeClient& client) { client.Write("PATCH", PathOf(pod) + "/status", body); });
+}
+
+void Binder::NominateAndWithdraw(const PodName& pod) {
+  const auto change = [&](KubeClient& client, std::string_view from, std::string_view to) {
+    std::string body;
+    JsonWriter json(body);
+    const auto step = [&](std::string_view op, std::string_view path) -> JsonWriter& {
+      return json.BeginObject().Member("op", op).Member("path", path).Key("value");
+    };
+    json.BeginArray();
+    step("test", "/metadata/uid").Value(pod.uid).EndObject();
+    step("test", "/status/nominatedNodeName").Raw(from).EndObject();
+    step("add", "/status/nominatedNodeName").Raw(to).EndObject().EndArray();
+    client.Write("PATCH", PathOf(pod) + "/status", body);
+  };
+  constexpr std::string_view kNowhere = R"("room-freed.reckon.internal")";
+  WithClient([&](KubeClient& client) {
+    change(client, "null", kNowhere);
+    change(client, kNowhere, "null");
+  });
+}
+
+void Binder::WithClient(const std::function<void(KubeClient&)>& use) {
   std::unique_lock lock(mutex_);
   if (idle_.empty()) idle_.push_back(std::make_unique<KubeClient>(session_, 2 * kBindTimeout));
   std::unique_ptr<KubeClient> client = std::move(idle_.back());
   idle_.pop_back();
   lock.unlock();
-  BindPod(*client, pod, node);
+  use(*client);
   lock.lock();
   idle_.push_back(std::move(client));
 }

@@ -1,6 +1,7 @@
 // All that reckon ever writes to a cluster. Each call names the pod's UID, and throws as KubeClient does.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -28,8 +29,15 @@ class Binder {
   explicit Binder(KubeAccess access) : session_(std::move(access)) {}
 
   void Bind(const PodName& pod, const std::string& node);
+  // Changes an annotation, so that its scheduler tries it again.
+  void Touch(const PodName& pod);
+  // Nominates it to a node that does not exist, and takes that back, which its scheduler takes for room that has come
+  // free. The answer is 422 if it has a nomination.
+  void NominateAndWithdraw(const PodName& pod);
 
  private:
+  void WithClient(const std::function<void(KubeClient&)>& use);
+
   KubeSession session_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<KubeClient>> idle_;

@@ -7,6 +7,8 @@
 #include "client/pod_actions.h"
 #include "service/cluster_reader.h"
 #include "service/cluster_writer.h"
+#include "service/drift/cache_inbox.h"
+#include "service/refused_pods.h"
 
 namespace reckon {
 
@@ -33,6 +35,9 @@ class Cluster {
 
   // Null unless this server watches the cluster. Set it before serving.
   std::unique_ptr<Binder> binder;
+  // What the extenders keep between requests.
+  CacheInbox caches;
+  RefusedPods refused;
 
  private:
   Log log_;

@@ -19,7 +19,15 @@ constexpr std::chrono::seconds kBindingTtl{60};
 // kube-scheduler can hear of a pod before the log does.
 constexpr std::chrono::seconds kPodPatience{2};
 
-// Where room is held for a pod already, or empty.
+ClusterState HoldersAgainst(const Views& views, const TaskInfo& task, std::string_view only_node) {
+  ClusterState holders =
+      HoldersOfRoom(views, [&](std::string_view node) { return only_node.empty() || node == only_node; });
+  DropNomineesOf(task.scheduler_name, holders);
+  return holders;
+}
+
+}  // namespace
+
 std::string_view ReservedNodeOf(const Views& views, std::string_view uid) {
   const WaitingRow* waiting = views.waiting.Find(uid);
   const ReservationRow* held = waiting == nullptr ? nullptr : views.reservations.Find(waiting->task->reservation);
@@ -29,7 +37,6 @@ std::string_view ReservedNodeOf(const Views& views, std::string_view uid) {
   return {};
 }
 
-// As far as holds look at it.
 TaskInfo AskingTask(const Json& pod) {
   const Json metadata = pod["metadata"];
   TaskInfo task{
@@ -38,44 +45,57 @@ TaskInfo AskingTask(const Json& pod) {
       .priority = pod["spec"]["priority"].Int().value_or(0),
       .labels = ReadLabels(metadata["labels"]),
       .requests = WithPodSlot(PodFootprint(pod))};
+  task.nominated_node = pod["status"]["nominatedNodeName"].Scalar();
   for (const Json& owner : metadata["ownerReferences"].Items()) {
     if (owner["controller"].Bool()) task.owner = ReadReference(owner, task.pod.scope);
   }
   return task;
 }
 
-ClusterState HoldersAgainst(const Views& views, const TaskInfo& task) {
-  ClusterState holders = HoldersOfRoom(views, [](std::string_view /*node*/) { return true; });
-  DropNomineesOf(task.scheduler_name, holders);
-  return holders;
-}
-
-}  // namespace
-
-NodeFilter::NodeFilter(const Views& views, const Json& pod)
-    : task_(AskingTask(pod)),
-      holders_(HoldersAgainst(views, task_)),
+NodeFilter::NodeFilter(const Views& views, TaskInfo task, std::string_view only_node)
+    : task_(std::move(task)),
+      holders_(HoldersAgainst(views, task_, only_node)),
       needs_(ids_.NeedsOf(task_.requests)),
       holds_(holders_, ids_),
-      reserved_node_(ReservedNodeOf(views, pod["metadata"]["uid"].String())) {}
+      reserved_node_(ReservedNodeOf(views, task_.pod.uid)) {}
 
-NodeFilter::Verdict NodeFilter::Judge(const NodeRow* node) {
-  if (node == nullptr || !node->exists()) return {"reckon: the node does not exist", false};
-  NodeRoom room = NodeRoom::Of(*node);
-  if (!reserved_node_.empty()) {
-    if (node->name != reserved_node_) return {"reckon: the pod is reserved on another node", false};
-    room.Release(needs_);
+NodeRoom NodeFilter::RoomOn(const NodeRow& node, const Resources& freed) const {
+  NodeRoom room = NodeRoom::Of(node);
+  if (!reserved_node_.empty()) room.Release(needs_);
+  if (freed.begin() == freed.end()) return room;
+  std::vector<Need> changes = needs_;
+  for (Need& change : changes) change.amount = freed[change.resource];
+  room.Release(changes);
+  return room;
+}
+
+std::optional<Shortage> NodeFilter::JudgeBesideHolds(const NodeRow& node, const NodeRoom& room,
+                                                     std::span<const Need> needs) {
+  const Holds::OnNode* held = reserved_node_.empty() ? holds_.On(node.name) : nullptr;
+  return held == nullptr ? room.Judge(needs) : Holds::Judge(room, *held, task_, needs);
+}
+
+Resources NodeFilter::Lacking(const NodeRow& node, const Resources& freed) {
+  const NodeRoom room = RoomOn(node, freed);
+  Resources lacking;
+  for (const Need& need : needs_) {
+    const std::optional<Shortage> shortage = JudgeBesideHolds(node, room, {&need, 1});
+    if (shortage && AccountsFor(node, need.resource)) lacking.Add(need.resource, shortage->lacking());
   }
-  const Holds::OnNode* held = reserved_node_.empty() ? holds_.On(node->name) : nullptr;
-  const auto judge = [&](std::span<const Need> needs) {
-    return held == nullptr ? room.Judge(needs) : Holds::Judge(room, *held, task_, needs);
-  };
-  std::optional<Shortage> shortage = judge(needs_);
+  return lacking;
+}
+
+NodeFilter::Verdict NodeFilter::Judge(const NodeRow* node, const Resources& freed) {
+  if (node == nullptr || !node->exists()) return {"reckon: the node does not exist", false};
+  if (!reserved_node_.empty() && node->name != reserved_node_)
+    return {"reckon: the pod is reserved on another node", false};
+  const NodeRoom room = RoomOn(*node, freed);
+  std::optional<Shortage> shortage = JudgeBesideHolds(*node, room, needs_);
   std::vector<Need> listed;
   if (shortage && !AccountsFor(*node, shortage->need->resource)) {
     std::ranges::copy_if(needs_, std::back_inserter(listed),
                          [&](const Need& need) { return AccountsFor(*node, need.resource); });
-    shortage = judge(listed);
+    shortage = JudgeBesideHolds(*node, room, listed);
   }
   if (!shortage) return {};
   const std::optional<Shortage> without_holds = room.Judge({shortage->need, 1});

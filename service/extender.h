@@ -2,6 +2,8 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +14,15 @@
 #include "service/cluster.h"
 
 namespace reckon {
+
+// The pod of a request, as far as room and holds look at it.
+TaskInfo AskingTask(const Json& pod);
+
+// Where room is held for a pod already, or empty.
+std::string_view ReservedNodeOf(const Views& views, std::string_view uid);
+
+// What a task takes from its node.
+inline Resources RoomTakenBy(const TaskRow& row) { return WithPodSlot(Resources(row.task().requests())); }
 
 // Whether one pod has room on one node after another. Constraints are the asking scheduler's business, and so
 // is an extended resource that a node does not list.
@@ -24,15 +35,23 @@ class NodeFilter {
     bool resolvable = true;  // By preemption.
   };
 
-  // It points into `views`.
-  NodeFilter(const Views& views, const Json& pod);
+  // It points into `views`. With `only_node`, it is quicker to make, and may judge no other.
+  NodeFilter(const Views& views, TaskInfo task, std::string_view only_node = {});
+  NodeFilter(const Views& views, const Json& pod) : NodeFilter(views, AskingTask(pod)) {}
   NodeFilter(const NodeFilter&) = delete;
   NodeFilter& operator=(const NodeFilter&) = delete;
 
-  // `node` is null if the views lack it.
-  Verdict Judge(const NodeRow* node);
+  // `node` is null if the views lack it. `freed` is added to its free room, and may be negative.
+  Verdict Judge(const NodeRow* node, const Resources& freed = {});
+  // How much more of each resource would have to be freed. REQUIRES: Judge found the node resolvable.
+  Resources Lacking(const NodeRow& node, const Resources& freed);
+
+  const TaskInfo& task() const { return task_; }
 
  private:
+  NodeRoom RoomOn(const NodeRow& node, const Resources& freed) const;
+  std::optional<Shortage> JudgeBesideHolds(const NodeRow& node, const NodeRoom& room, std::span<const Need> needs);
+
   const TaskInfo task_;
   const ClusterState holders_;
   ResourceIds ids_;

@@ -5,6 +5,8 @@
 #include <future>
 
 #include "base/pause.h"
+#include "service/drift/drift_review.h"
+#include "service/extender_kube.h"
 #include "service/reservations.h"
 
 namespace reckon {
@@ -59,6 +61,15 @@ Upkeep::Upkeep(Clusters& clusters, const Retention& retention)
           Repeat(clusters, {std::chrono::milliseconds(250),
                             [](const Cluster& cluster) { return cluster.reader().Live()->reservations.size() > 0; },
                             [](Cluster& cluster) { ReviewReservations(cluster, Now()); }, std::launch::async})),
+      drifts_(Repeat(clusters, {std::chrono::milliseconds(250),
+                                [](const Cluster& cluster) { return cluster.caches.HasDeliveries(); },
+                                [](Cluster& cluster) { ReviewDrift(cluster, Now()); }, std::launch::async})),
+      refusals_(Repeat(clusters, {std::chrono::milliseconds(500),
+                                  [](const Cluster& cluster) {
+                                    return (cluster.binder && !cluster.refused.recovered) ||
+                                           !cluster.refused.All().empty();
+                                  },
+                                  [](Cluster& cluster) { WakeRefusedPods(cluster, Now()); }, std::launch::async})),
       // Each trim needs spare disk, so they take turns.
       trims_(Repeat(
           clusters,

@@ -8,13 +8,15 @@
 
 namespace reckon {
 
-// Releases expired reservations and trims the logs, for as long as it lives.
+// Releases expired reservations, looks after the extenders' schedulers and trims the logs, for as long as it lives.
 class Upkeep {
  public:
   Upkeep(Clusters& clusters, const Retention& retention);
 
  private:
   std::jthread reservations_;
+  std::jthread drifts_;
+  std::jthread refusals_;
   std::jthread trims_;
 };
 

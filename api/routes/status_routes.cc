@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "ingest/facts/describe.h"
 #include "service/backup.h"
+#include "service/drift/drift_log.h"
 #include "service/readiness.h"
 #include "service/verify.h"
 
@@ -36,6 +37,8 @@ void ReplyWithStatus(const Call& call, const Moment& moment) {
   if (!call.request.Flag("brief")) json.Member("digest", Digest(*moment.views));
   json.Key("sources").BeginArray();
   for (const SourceStatus& source : call.cluster().writer().sources().All()) WriteSource(source, json);
+  json.EndArray().Key("drifts").BeginArray();
+  for (const Drift& drift : OpenDrifts(call.reader().log(), *moment.views, moment.now)) WriteJson(drift, json);
   json.EndArray();
   json.Member("cluster", call.cluster_name()).MemberArray("clusters", call.clusters.Names()).EndObject();
 }
@@ -134,11 +137,25 @@ JsonSchema SourceSchema() {
                    {"message", OrNull(String())}});
 }
 
+JsonSchema DriftSchema() {
+  using namespace schema;
+  return ObjectOf({{"scheduler", String()},
+                   {"type", String()},
+                   {"namespace", String()},
+                   {"name", String()},
+                   {"uid", String()},
+                   {"node", String()},
+                   {"since", Timestamp()},
+                   {"confirmedAt", Timestamp()},
+                   {"message", String()}});
+}
+
 JsonSchema StatusSchema() {
   using namespace schema;
   return Extended(MomentSchema(), {{"firstSeq", Integer()},
                                    Optional("digest", String()),
                                    {"sources", ArrayOf(SourceSchema())},
+                                   {"drifts", ArrayOf(DriftSchema())},
                                    {"cluster", String()},
                                    {"clusters", ArrayOf(String())}});
 }

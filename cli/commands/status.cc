@@ -7,6 +7,8 @@
 namespace reckon {
 namespace {
 
+constexpr std::size_t kDriftsShown = 10;
+
 struct StatusOptions {
   std::string at;
   TableOptions table;
@@ -31,6 +33,12 @@ std::string StatusLines(const Json& status) {
   if (status["currentAsOf"]) lines.emplace_back("Current as of", status["currentAsOf"].Scalar());
   if (status["partial"].Bool()) lines.emplace_back("Partial", kPartialAdvice);
   if (!status["gaps"].Items().empty()) lines.emplace_back("Open gaps", Listed(status["gaps"]));
+  const std::vector<Json> drifts = status["drifts"].Items();
+  for (std::size_t index = 0; index < std::min(drifts.size(), kDriftsShown); ++index)
+    lines.emplace_back(
+        "Drift", fmt::format("{} (since {})", drifts[index]["message"].Scalar(), drifts[index]["since"].Scalar()));
+  if (drifts.size() > kDriftsShown)
+    lines.emplace_back("Drift", fmt::format("and {} more, which -o json lists", drifts.size() - kDriftsShown));
   lines.emplace_back("All clusters", Listed(status["clusters"]));
   return LabelledLines(lines);
 }

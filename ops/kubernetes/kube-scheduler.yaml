@@ -9,6 +9,7 @@ extenders:
       - name: nvidia.com/gpu
       - name: amd.com/gpu
     filterVerb: filter
+    preemptVerb: preempt
     bindVerb: bind
     nodeCacheCapable: true
     httpTimeout: 15s
@@ -16,6 +17,7 @@ extenders:
   # All pods keep off reserved room while reckon answers. There is no bindVerb here, since a failed bind is never ignored.
   - urlPrefix: http://127.0.0.1:7420/extender/default/kube-scheduler
     filterVerb: filter
+    preemptVerb: preempt
     nodeCacheCapable: true
     httpTimeout: 2s
     ignorable: true

@@ -1,26 +1,33 @@
 # For vc-scheduler --scheduler-conf. It expects reckon beside it on loopback, since Volcano cannot authenticate.
-# These are Volcano's default tiers, with the two actions that evict, and with reckon to check their victims.
+# These are Volcano's default tiers, with the two actions that evict. docs/extenders.md describes reckon's two entries.
 actions: enqueue, allocate, preempt, reclaim, backfill
 tiers:
-  # A plugin that follows an empty intersection starts the list of victims again, so those that permit most come first.
   - plugins:
+      # Sends Volcano's cache to reckon in every cycle. It changes no decision, and Volcano goes on without an answer.
       - name: extender
-        # With a predicateVerb, Volcano evicts pods in vain and places them far more slowly.
-        arguments: &reckon
+        # Here a predicate would run before Volcano's own and hide their answers, and pods would be evicted in vain.
+        enablePredicate: false
+        arguments:
           extender.urlPrefix: http://127.0.0.1:7420/extender/default/volcano
-          extender.httpTimeout: 1s
-          extender.preemptableVerb: preemptable
-          extender.reclaimableVerb: reclaimable
-          extender.ignorable: false
-      - name: conformance
+          extender.onSessionOpenVerb: onSessionOpen
+          extender.httpTimeout: 500ms
+          extender.ignorable: true
       - name: priority
       - {name: gang, enablePreemptable: false}
-  # Volcano asks this tier when the first names no victim, so reckon must be able to refuse what proportion reclaims.
+      - name: conformance
   - plugins:
-      - {name: extender, enablePreemptable: false, arguments: *reckon}
       - name: overcommit
       - {name: drf, enablePreemptable: false}
       - name: predicates
       - name: proportion
       - name: nodeorder
       - name: binpack
+      # With the predicateVerb, Volcano keeps off room that is reserved or that its cache has lost track of, and places
+      # pods far more slowly. Without it, this entry does nothing.
+      - name: extender
+        enablePreemptable: false
+        arguments:
+          extender.urlPrefix: http://127.0.0.1:7420/extender/default/volcano
+          # extender.predicateVerb: predicate?unsynced=permit
+          extender.httpTimeout: 1s
+          extender.ignorable: true

@@ -36,7 +36,7 @@ groups:
         expr: increase(reckon_upkeep_failures_total[5m]) > 0
         for: 15m
         labels: {severity: warning}
-        annotations: {summary: "{{ $labels.cluster }} cannot be trimmed, or its expired reservations cannot be released."}
+        annotations: {summary: "{{ $labels.cluster }} cannot be trimmed, or another chore fails. The log says which."}
       - alert: ReckonDiskFilling
         expr: predict_linear(reckon_disk_free_bytes[6h], 86400) < 0 or reckon_disk_free_bytes < 2^29
         for: 15m
@@ -61,6 +61,11 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.cluster }} has {{ $value }} of {{ $labels.type }}."}
+      - alert: ReckonSchedulerCacheDrifts
+        expr: reckon_cache_drifts > 0 and on (cluster, instance) reckon_synced == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "A scheduler's cache in {{ $labels.cluster }} is wrong about {{ $value }} pods. `reckon status` names them."}
       - alert: ReckonQueueStarves
         expr: reckon_queue_oldest_wait_seconds > 6 * 3600 and on (cluster, instance) reckon_synced == 1
         for: 15m

@@ -7,6 +7,7 @@
 #include "ingest/facts/field.h"
 #include "query/explain/holders.h"
 #include "replay/history.h"
+#include "service/drift/drift_log.h"
 
 namespace reckon {
 namespace {
@@ -53,6 +54,15 @@ void QuoteConditions(const Views& views, const Identities& subjects, SaidOnce& s
     if (++count <= kQuotesMax)
       lines.push_back(fmt::format("{}{}: {}", Named(*speakers.first),
                                   speakers.second == 1 ? "" : fmt::format(" and {} more", speakers.second - 1), quote));
+  }
+}
+
+void QuoteDrifts(const Scene& scene, const Identity& subject, const ViewSet& uids, Sentences& lines) {
+  std::size_t count = 0;
+  for (const Drift& drift : OpenDrifts(scene.cluster.log(), scene.views, scene.now)) {
+    const bool bears = uids.contains(drift.pod.uid) || (subject.kind() == "Node" && drift.node == subject.name());
+    if (bears && ++count <= kQuotesMax)
+      lines.push_back(fmt::format("Drift for {}: {}.", FormatAge(scene.now - drift.since), drift.message));
   }
 }
 
@@ -123,6 +133,7 @@ Sentences WhatTheClusterSaid(const Scene& scene, const Identities& subjects) {
   ViewSet uids;
   for (const Identity* subject : subjects) uids.insert(subject->uid());
   uids.erase("");
+  QuoteDrifts(scene, *subjects.front(), uids, lines);
   const std::string_view scope = subjects.front()->scope();
   BodyReader bodies = scene.cluster.log().Bodies();
   JsonParser parser;

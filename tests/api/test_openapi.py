@@ -131,6 +131,8 @@ def test_every_json_route_answers_as_described(client):
             "kube-scheduler/bind",
             {"PodNamespace": "schemas", "PodName": "waiting", "PodUID": "waiting", "Node": "roomy"},
         ),
+        ("kube-scheduler/preempt", {"Pod": pod, "NodeNameToMetaVictims": {"roomy": {"Pods": [{"UID": "lost"}]}}}),
+        ("volcano/onSessionOpen", {"Nodes": {}}),
         ("volcano/predicate", {"task": {"Pod": pod}, "node": {"Name": "roomy"}}),
         ("volcano/preemptable", {"evictor": task, "evictees": [task]}),
         ("volcano/reclaimable", {"evictor": task, "evictees": [task]}),

@@ -124,6 +124,21 @@ def test_the_dashboard_and_the_alert_read_real_series(server, tmp_path):
     subprocess.run(["promtool", "test", "rules", tmp_path / "test.yaml"], check=True)
 
 
+def test_an_alert_fires_for_a_drift_only_while_reckon_is_synced(tmp_path):
+    if not shutil.which("promtool"):
+        missing("promtool is not installed: run ops/test")
+    firing = 'count(ALERTS{alertname="ReckonSchedulerCacheDrifts", alertstate="firing"}) or vector(0)'
+    series = {'reckon_cache_drifts{cluster="c",type="Lacks"}': "0 0 1 1 1", 'reckon_synced{cluster="c"}': "1 1 1 1 0"}
+    case = {"interval": "1m", "input_series": [{"series": name, "values": values} for name, values in series.items()]}
+    case["promql_expr_test"] = [
+        {"expr": firing, "eval_time": at, "exp_samples": [{"labels": "{}", "value": count}]}
+        for at, count in (("1m", 0), ("3m", 1), ("4m", 0))
+    ]
+    rules = str(ROOT / "ops" / "prometheus" / "alerts.yaml")
+    (tmp_path / "test.yaml").write_text(json.dumps({"rule_files": [rules], "tests": [case]}))
+    subprocess.run(["promtool", "test", "rules", tmp_path / "test.yaml"], check=True)
+
+
 def test_an_alert_fires_when_a_scheduler_has_refused_for_ten_minutes_what_fits(tmp_path):
     if not shutil.which("promtool"):
         missing("promtool is not installed: run ops/test")

@@ -172,6 +172,59 @@ def test_kube_scheduler_keeps_off_a_node_that_is_only_reserved(scene):
     assert scene.await_bound("ours") == "gpu"
 
 
+@pytest.mark.parametrize("restart", [False, True], ids=["running", "restarted"])
+def test_kube_scheduler_tries_a_refused_pod_again_once_the_reservation_is_released(scene, restart):
+    reservation = scene.reserve("someone", {scene.pod("theirs", 4): scene.node("gpu", 4)})
+    scene.pod("ours", schedulerName="default-scheduler")
+    scene.await_told("ours", f"reckon: {GPU} is reserved")
+    if restart:
+        scene.server.stop()
+        scene.server.start()
+        await_synced(scene.server)
+    assert scene.server.call("DELETE", f"/v1/reservations/{reservation}")[0] == 200
+    assert scene.await_bound("ours") == "gpu"
+
+
+@pytest.mark.parametrize(("wanted", "at_once"), [(3, True), (5, False)], ids=["more-victims", "after-the-release"])
+def test_kube_scheduler_preempts_only_what_makes_room_beside_a_reservation(scene, wanted, at_once):
+    """It takes the two reserved GPUs to be free, so by itself it would evict two pods too few."""
+    node, names = scene.node("gpu", 6), ["p0", "p1", "p2", "p3"]
+    for priority, name in enumerate([*names, "urgent"]):
+        body = {"metadata": {"name": f"{scene.id}-{name}"}, "value": priority}
+        scene.client.post("/apis/scheduling.k8s.io/v1/priorityclasses", body)
+    for name in names:
+        scene.pod(name, nodeName=node, priorityClassName=f"{scene.id}-{name}")
+    reservation = scene.reserve("someone", {scene.pod("theirs", 2): node})
+    scene.pod("urgent", wanted, schedulerName="default-scheduler", priorityClassName=f"{scene.id}-urgent")
+
+    def evicted():
+        return [name for name in names if "deletionTimestamp" in scene.client.get(scene.path(name))["metadata"]]
+
+    if not at_once:
+        scene.await_told("urgent", "no candidate node for preemption")
+        assert evicted() == []
+        assert scene.server.call("DELETE", f"/v1/reservations/{reservation}")[0] == 200
+    eventually(lambda: evicted() == names[:3])
+    for name in names[:3]:
+        scene.delete(name)
+    assert scene.await_bound("urgent") == "gpu"
+    assert "deletionTimestamp" not in scene.client.get(scene.path("p3"))["metadata"]
+
+
+def test_kube_scheduler_preempts_on_a_node_where_it_saw_room_that_is_reserved(scene):
+    """Its own victim is on the other node, where an eviction would be in vain."""
+    scene.client.post("/apis/scheduling.k8s.io/v1/priorityclasses", {"metadata": {"name": scene.id}, "value": 10})
+    for name, used, reserved in (("right", 4, 4), ("wrong", 1, 3)):
+        node = scene.node(name, used + reserved)
+        scene.pod(name, used, nodeName=node)
+        scene.reserve("someone", {scene.pod(f"theirs-{name}", reserved): node})
+    scene.pod("urgent", 4, schedulerName="default-scheduler", priorityClassName=scene.id)
+    eventually(lambda: "deletionTimestamp" in scene.client.get(scene.path("right"))["metadata"])
+    scene.delete("right")
+    assert scene.await_bound("urgent") == "right"
+    assert "deletionTimestamp" not in scene.client.get(scene.path("wrong"))["metadata"]
+
+
 def test_racing_schedulers_that_are_killed_overcommit_nothing_and_finish_every_gang(scene):
     chance, size = random.Random(5), 4
     for number in range(6):

@@ -3,6 +3,8 @@ kind: ClusterRole
 metadata: {name: reckon-bind}
 rules:
   - {verbs: [create], apiGroups: [""], resources: [pods/binding]}
+  # To have kube-scheduler try a refused pod again, once that has room.
+  - {verbs: [patch], apiGroups: [""], resources: [pods/status]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
