@@ -22,7 +22,9 @@ import kafka_throughput
 import large_senders
 import periods
 import training
+import volcano_rate
 import watch_latency
+from batch_systems import is_built
 from browser import start_browser
 from console_page import ConsolePage
 from harness import ROOT, Server, recording
@@ -442,6 +444,16 @@ class Bench:
         for rank in (50, 99):
             self.report.figure(f"API server's reply to visible, p{rank}", percentile(times, rank), "ms")
 
+    def volcano(self):
+        build, nodes, rounds = ("volcano", 6, 1) if self.plan is QUICK else ("volcano-optimized", 150, 3)
+        if not is_built(build):
+            return print("Volcano is not built, so its rate is not measured: run ops/bench volcano.")
+        rates = volcano_rate.run(self.folder, build, nodes, rounds)
+        self.report.figure(f"Volcano alone on {nodes} nodes", rates["alone"], "pods/s")
+        for setting, what in (("shipped", "the shipped setting"), ("predicate", "the predicate")):
+            self.report.figure(f"Volcano with {what}", rates[setting], "pods/s")
+            self.report.ratio("against Volcano alone", rates[setting], rates["alone"][: len(rates[setting])])
+
     def kafka(self):
         events = self.recording.read_bytes()
         embedded, through, catch_up = kafka_throughput.run(self.folder / "kafka", events, self.plan.rounds)
@@ -465,6 +477,7 @@ PARTS = (
     "senders",
     "watch",
     "kafka",
+    "volcano",
 )
 
 

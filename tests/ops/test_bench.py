@@ -2,6 +2,7 @@
 
 import subprocess
 
+from batch_systems import is_built
 from harness import ROOT, missing
 from kafka import is_installed
 
@@ -14,4 +15,5 @@ def test_a_tiny_run_gives_every_figure_and_a_chart(kubernetes, peers, tmp_path):
         assert figure in output
     assert "against DuckDB" in output and "simulating 300 jobs" in output
     assert "until usable" in output and "a frame of a drag" in output
+    assert "against Volcano alone" in output or not is_built("volcano")
     assert "against PostgreSQL" in (tmp_path / "chart.svg").read_text()
