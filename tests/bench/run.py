@@ -53,10 +53,11 @@ class Plan:
     runs: int = 1_000_000
     quotas: int = 500
     jobs: int = 31_000
+    volcano: tuple = ("volcano-optimized", 150, 3)  # The build, the nodes and the rounds.
     events: Path | None = None
 
 
-QUICK = Plan("small", 1, 1, 1, 2, 10, 300, 200, 16, 2, 1, 20, (2,), 200_000, 2000, 4, 300)
+QUICK = Plan("small", 1, 1, 1, 2, 10, 300, 200, 16, 2, 1, 20, (2,), 200_000, 2000, 4, 300, ("volcano", 6, 1))
 
 
 def percentile(values, rank):
@@ -445,7 +446,7 @@ class Bench:
             self.report.figure(f"API server's reply to visible, p{rank}", percentile(times, rank), "ms")
 
     def volcano(self):
-        build, nodes, rounds = ("volcano", 6, 1) if self.plan is QUICK else ("volcano-optimized", 150, 3)
+        build, nodes, rounds = self.plan.volcano
         if not is_built(build):
             return print("Volcano is not built, so its rate is not measured: run ops/bench volcano.")
         rates = volcano_rate.run(self.folder, build, nodes, rounds)
