@@ -29,9 +29,9 @@ std::string Summary(const Receipt& receipt) {
 }
 
 // Keeps one line of a terminal up to date.
-class ProgressLine {
+class LoadingProgress {
  public:
-  explicit ProgressLine(const EventSink& sink) {
+  explicit LoadingProgress(const EventSink& sink) {
     if (!OnTerminal()) return;
     ticker_ = std::jthread([&sink](const std::stop_token& stop) {
       while (Pause(std::chrono::milliseconds(100), stop)) {
@@ -103,7 +103,7 @@ void LoadFiles(const Loading& loading, const std::optional<std::string>& authori
                    loading.unpacked_bytes_max,
                    std::move(baseline)});
   try {
-    const ProgressLine progress(sink);
+    const LoadingProgress progress(sink);
     Drain([&] { return files.Next(); }, sink);
   } catch (const Error& error) {
     // The part of a batch that a server took before it refused the rest is not in the receipt.
