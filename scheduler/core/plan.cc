@@ -13,6 +13,15 @@
 namespace reckon {
 namespace {
 
+// Else an old job that keeps adding pods would stay ahead of a gang however long that waited.
+void QueueFurtherMembersByTheirAge(std::vector<Gang>& gangs) {
+  for (Gang& gang : gangs) {
+    if (gang.job != nullptr && gang.job->seated > 0 && gang.open_seats <= 0)
+      gang.created_at = std::max(gang.created_at, gang.members.front()->created_at);
+  }
+  if (!std::ranges::is_sorted(gangs, GoesBefore)) std::ranges::sort(gangs, GoesBefore);
+}
+
 class Planner {
  public:
   Planner(const ClusterState& state, const Policy& policy, Time now, const Attempts& attempts)
@@ -92,8 +101,9 @@ class Planner {
 
   void PlaceGangs() {
     std::size_t placements = 0;
-    const std::vector<Gang> gangs =
+    std::vector<Gang> gangs =
         WaitingGangs(state_, [&](const TaskInfo& task) { return task.scheduler_name == policy_.scheduler_name; });
+    if (policy_.patience) QueueFurtherMembersByTheirAge(gangs);
     for (const Gang& gang : gangs) {
       // Such a gang is planned again as a whole, once its reservation has been released.
       if (gang.job != nullptr && hindered_jobs_.contains(gang.job)) continue;

@@ -79,6 +79,13 @@ TEST(HeldRoom, AnEqualPriorityPassesUntilThePatienceEnds) {
   EXPECT_EQ(Summary(state, 2, {.patience = hours(2)}), "big[n2] s00>n1 s01>n3");
 }
 
+TEST(HeldRoom, IsHeldAgainstTheNewPodsOfAnOlderJob) {
+  const ClusterState state = StateOfEvents(GpuNode("n1", 8) + Group("g", "minMember: 1") + Tenant("n1", 1, 0, In("g")) +
+                                           PodAt(1, "big", 8) + PodAt(13, "more", 1, "", In("g")));
+  EXPECT_EQ(Summary(state, 13), "big[n1]");
+  EXPECT_EQ(Summary(state, 13, {.patience = std::nullopt}), "more>n1");
+}
+
 TEST(HeldRoom, IsNotHeldAgainstAHigherPriority) {
   EXPECT_EQ(Summary(ThreeBusyNodes() + PodAt(0, "big", 8) + PodAt(12, "urgent", 4, "priority: 1,"), 12),
             "urgent>n2 big[n2]");
@@ -195,6 +202,36 @@ TEST(TightPacking, FillsTheFullestNodeThatHasRoomAndSparesGpuNodes) {
                                            PodAt(0, "b", 1) + PodAt(0, "c", 1) + PodAt(0, "d", 0) + PodAt(0, "e", 8));
   EXPECT_EQ(Summary(state, 1, {.packing = Packing::kTight}), "a>n2 b>n2 c>n3 d>plain e>n1");
   EXPECT_EQ(Summary(state), "a>n1 b>n1 c>n1 d>plain");
+}
+
+TEST(TightPacking, KeepsToRulesAndNominations) {
+  std::string nodes;
+  for (const auto& [name, gpus] : {std::pair("a1", 1), std::pair("a2", 2), std::pair("b1", 3), std::pair("c1", 7)})
+    nodes += GpuNode(name, 8, fmt::format("labels: {{rack: {}}}", name[0])) +
+             Tenant(name, gpus, 0, fmt::format("labels: {{app: {}}}", name));
+  const auto plan = [&](const std::string& events) { return Summary(nodes + events, 1, {.packing = Packing::kTight}); };
+  const auto rule = [](std::string_view kind, std::string_view app) {
+    return fmt::format(
+        "affinity: {{{}: {{requiredDuringSchedulingIgnoredDuringExecution: [{{topologyKey: rack, "
+        "labelSelector: {{matchLabels: {{app: {}}}}}}}]}}}},",
+        kind, app);
+  };
+  const auto pair = [](int gpus, const std::string& spec, const std::string& annotation) {
+    const std::string meta = "labels: {app: w}, annotations: {scheduling.k8s.io/group-name: g, " + annotation + "}";
+    return Group("g", "minMember: 2") + PodAt(0, "w0", gpus, spec, meta) + PodAt(0, "w1", gpus, spec, meta);
+  };
+  EXPECT_EQ(plan(PodAt(0, "p", 1)), "p>c1");
+  EXPECT_EQ(plan(PodAt(0, "p", 1, rule("podAffinity", "a1"))), "p>a2");
+  EXPECT_EQ(plan(PodAt(0, "p", 1, rule("podAntiAffinity", "c1"))), "p>b1");
+  EXPECT_EQ(plan(pair(2, "", "")), "w0>b1 w1>b1");
+  EXPECT_EQ(plan(pair(2,
+                      "topologySpreadConstraints: [{topologyKey: rack, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, "
+                      "labelSelector: {matchLabels: {app: w}}}],",
+                      "")),
+            "w0>b1 w1>a2");
+  EXPECT_EQ(plan(pair(5, "", "kueue.x-k8s.io/podset-required-topology: rack")), "w0>a2 w1>a1");
+  const std::string gate = "priority: 1, schedulingGates: [{name: g}],";
+  EXPECT_EQ(plan(Added(GpuPod("nominee", 1, gate, "", "Pending, nominatedNodeName: c1")) + PodAt(0, "p", 1)), "p>b1");
 }
 
 TEST(RefusedReservation, SetsItsGangAsideOnlyIfItKeepsComing) {

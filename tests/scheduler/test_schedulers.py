@@ -360,8 +360,6 @@ def test_small_pods_do_not_pass_a_large_one_on_the_node_that_it_needs(scene, gro
     scene.schedule(*(["--patience", "2s"] if ground == "patience" else []))
     if ground == "patience":
         scene.await_told("large", "room is held for it on")
-    else:
-        eventually(lambda: scene.server.names(f"/v1/tasks?name={scene.id}-large") != [])
     for number in range(3):
         scene.pod(f"small-{number}")
     assert scene.await_bound("small-0") == "b"
