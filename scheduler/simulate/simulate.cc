@@ -16,12 +16,15 @@
 namespace reckon {
 namespace {
 
+bool CountsOnNeighbours(const TaskInfo& task) { return !task.rules.affinity.empty() || !task.rules.spread.empty(); }
+
 class Simulator {
  public:
   Simulator(const Scenario& scenario, const Fleet& fleet, const Policy& policy)
       : scenario_(scenario),
         fleet_(fleet),
         policy_(policy),
+        pods_let_others_in_(std::ranges::any_of(scenario.samples, CountsOnNeighbours)),
         cluster_(scenario, policy.packing),
         outcomes_{std::vector<JobOutcome>(scenario.jobs), scenario.start},
         now_(scenario.start) {
@@ -151,7 +154,7 @@ class Simulator {
     Placer placer(cluster_.state(), policy_, now_, fit, WithReasons::kNo);
     const std::vector<ModelQueue::Placed> placed = queue_.Offer(placer, fit);
     // A placement can let in a gang that was ahead of it, by affinity or spread. The live scheduler plans again too.
-    plan_at_ = placed.empty() ? placer.changes_at() : now_;
+    plan_at_ = placed.empty() || !pods_let_others_in_ ? placer.changes_at() : now_;
     for (const auto& [number, seats] : placed) Seat(waiting_.at(number), seats);
   }
 
@@ -195,6 +198,7 @@ class Simulator {
   const Scenario& scenario_;
   const Fleet& fleet_;
   const Policy& policy_;
+  const bool pods_let_others_in_;
   ModelCluster cluster_;
   ModelQueue queue_;
   Outcomes outcomes_;

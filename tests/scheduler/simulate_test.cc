@@ -140,6 +140,16 @@ TEST_F(TwoSimulatedNodes, ALargePodIsNotStarvedByAStreamOfSmallOnesNorByOneThatS
   EXPECT_LE(StartOfFirstJob(minutes(30)), Time(minutes(20 + 2 * 30 + 12)));
 }
 
+TEST_F(TwoSimulatedNodes, APodStartsAsSoonAsTheOneThatItSeeksHas) {
+  scenario.samples = {{.requests = WithPodSlot(Gpus(1))}, {.labels = {{"app", "a"}}, .requests = WithPodSlot(Gpus(1))}};
+  JsonParser parser;
+  scenario.samples[0].rules.ReadPlacementRules(
+      parser.Parse(R"({"podAffinity":[{"topologyKey":"host","labelSelector":{"matchLabels":{"app":"a"}}}]})"), "", {});
+  Submit(0, 0, 10);
+  Submit(5, 1, 10);
+  EXPECT_EQ(StartOfFirstJob(std::nullopt), Time(minutes(5)));
+}
+
 TEST_F(TwoSimulatedNodes, AGangIsNotStarvedByAStreamOfPodsThatUseItsPort) {
   scenario.samples = {{.requests = WithPodSlot(Gpus(1))}};
   scenario.samples[0].rules.ports = {{29500, "TCP"}};
