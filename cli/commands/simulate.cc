@@ -13,6 +13,7 @@
 #include "cli/policy_flags.h"
 #include "cli/table.h"
 #include "cli/time_zone.h"
+#include "scheduler/core/policy.h"
 #include "scheduler/simulate/fleet.h"
 
 namespace reckon {
@@ -125,6 +126,17 @@ std::string ByGroup(const Json& reply, std::string_view groups, std::string_view
   return '\n' + table.Finish();
 }
 
+// Empty if the simulation has the policy that comes closest to the record.
+std::string NoteOnPolicy(const Json& reply) {
+  const Json closest = reply["reproduction"];
+  if (closest["packing"].Scalar() == reply["packing"].Scalar() &&
+      closest["patienceSeconds"].Scalar() == reply["patienceSeconds"].Scalar())
+    return {};
+  return fmt::format("That is with --packing {} --patience {}. Give these to see what other nodes alone would do.\n",
+                     Printable(closest["packing"].Scalar()),
+                     closest["patienceSeconds"] ? FormatAge(kDefaultPatience) : "never");
+}
+
 void RunSimulate(ReckonApi& api, const SimulateOptions& options) {
   const std::string text = AskToSimulate(api, options);
   if (PrintAs(options.output, text)) return;
@@ -137,7 +149,8 @@ void RunSimulate(ReckonApi& api, const SimulateOptions& options) {
                   Printable(reply["to"].String()), options.policy.packing, options.policy.patience);
   out = InChosenZone(out) + SideBySide(reply) + ByGroup(reply, "bySize", "gpus", "GPUS") +
         ByGroup(reply, "byQueue", "queue", "QUEUE");
-  out += fmt::format("\n{}\n\nNot modelled:\n", Printable(reply["reproduction"]["message"].String()));
+  out += fmt::format("\n{}\n{}\nNot modelled:\n", Printable(reply["reproduction"]["message"].String()),
+                     options.nodes.empty() ? "" : NoteOnPolicy(reply));
   for (const Json& note : reply["notModelled"].Items())
     out += fmt::format("- {}\n", Printable(note["message"].String()));
   Print(out);

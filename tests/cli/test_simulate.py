@@ -55,6 +55,8 @@ def test_the_table_has_both_sides_and_the_limits_and_progress_goes_to_stderr(rec
     assert ["Nodes", "10", "8", "10"] in [line.split() for line in done.stdout.splitlines()]
     for words in ("RECORDED", "SIMULATED", "gangs", "600 of 600 jobs", "Quotas", "Preemption", "cut off"):
         assert words in done.stdout
+    advice = "That is with --packing first --patience never."
+    assert advice in done.stdout and advice not in recorded.cli("simulate", "--nodes", 8, *PLAIN).stdout
     assert {line.split(":")[0] for line in done.stderr.splitlines()} == {"reading", "simulating", "checking"}
 
 
