@@ -10,6 +10,7 @@
 #include "api/http/access.h"
 #include "api/http/exchange.h"
 #include "api/reply_schemas.h"
+#include "model/point.h"
 #include "projections/views/views.h"
 #include "query/view_query.h"
 #include "service/clusters.h"

@@ -59,11 +59,6 @@ std::optional<Duration> Request::Period(std::string_view name) const {
   return Parsed(name, Text(name), "a duration such as 30s, 5m or 2d", parse);
 }
 
-std::optional<Point> Request::PointAt(std::string_view name) const {
-  const std::string text = Text(name);
-  return text.empty() ? std::nullopt : std::optional(ParsePoint(text, Now()));
-}
-
 JsonBody::JsonBody(const Request& request, InputBudget& budget)
     : arriving_(&budget.arriving), parsing_(&budget.parsing) {
   std::string text;

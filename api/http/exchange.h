@@ -15,8 +15,8 @@
 #include "base/file.h"
 #include "base/json_writer.h"
 #include "base/output_stream.h"
+#include "base/time.h"
 #include "client/reckon_api.h"
-#include "model/point.h"
 
 namespace reckon {
 
@@ -39,7 +39,6 @@ struct Request {
   std::string OneOf(std::string_view name, const std::vector<std::string_view>& choices) const;
   bool Flag(std::string_view name) const;
   std::optional<Duration> Period(std::string_view name) const;
-  std::optional<Point> PointAt(std::string_view name) const;
 };
 
 // A request's whole body, which must be a JSON object. A large one holds a share of the budget for as long as it lives.

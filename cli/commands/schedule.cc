@@ -74,8 +74,8 @@ void PrintPlan(ReckonApi& api, const ScheduleOptions& options) {
   if (PrintAs(options.table.output, text)) return;
   Print(table.Finish());
   if (counts[0] + counts[1] == 0) {
-    return fmt::print(stderr, "No pod with the schedulerName {} waits at seq {}; --scheduler-name takes another.\n",
-                      Quoted(options.scheduler_name), state.seq);
+    return fmt::print(stderr, "No pod with the schedulerName {} is waiting; --scheduler-name takes another.\n",
+                      Quoted(options.scheduler_name));
   }
   fmt::print(stderr, "At seq {} it would place {}, and leave {} waiting.\n", state.seq, Counted(counts[0], "pod"),
              counts[1]);
