@@ -219,6 +219,13 @@ def test_history_has_whole_values_and_dates(page, server):
     page.shows("#moment", "seq 2")
 
 
+def test_an_audit_log_shows_who_made_each_change_and_who_ended_a_pod(page, server):
+    server.cli("ingest", SAMPLES / "exports/audit.jsonl")
+    page.open(server, "kind=Pod&namespace=default&name=victim")
+    page.shows("#life", "At the request ofsystem:kube-scheduler")
+    page.shows("#history", "added by admin", "modified by system:kube-scheduler, rebuilt from the request")
+
+
 def test_it_works_by_keyboard(page, demo):
     def tab_to(selector):
         for _ in range(80):

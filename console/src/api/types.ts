@@ -143,7 +143,7 @@ export interface Pod {
   by: Reference[];
   inferred: boolean;
   /** Who ended it, if an audit log says. */
-  user?: string | null;
+  user: string | null;
 }
 
 export interface WaitGroup {
@@ -165,7 +165,8 @@ export interface Version {
   late: boolean;
   inferredFrom: string | null;
   /** Who made it, if an audit log says. */
-  user?: string | null;
+  user: string | null;
+  rebuilt: boolean;
   changes: { path: string; from: unknown; to: unknown }[];
 }
 

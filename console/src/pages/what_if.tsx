@@ -14,9 +14,9 @@ import { useScope } from "../state/scope";
 const PATIENCE_MILLIS = 30 * 60_000;
 
 const RUNS = [
-  ["recorded", "As recorded"],
-  ["unchanged", "Simulated, unchanged"],
-  ["simulated", "Simulated, with your changes"],
+  ["recorded", "Recorded"],
+  ["unchanged", "Simulated as is"],
+  ["simulated", "With changes"],
 ] as const;
 
 interface Line {
@@ -134,7 +134,7 @@ export function WhatIfPage() {
         </p>
         <div class="filters">
           <label class="grows">
-            Nodes: a count, or selector:count; with ; between
+            How many nodes
             <input
               key={place.nodes}
               name="nodes"
@@ -153,7 +153,7 @@ export function WhatIfPage() {
               key={place.patience}
               name="patience"
               defaultValue={place.patience}
-              placeholder="30m, or never"
+              placeholder="12h, or never"
               autocomplete="off"
             />
           </label>
@@ -171,7 +171,7 @@ function PackingChoice({ initial }: { initial: string }) {
     <select name="packing" value={value} onChange={(event) => setValue(event.currentTarget.value)}>
       <Options
         choices={[
-          ["", "The planner's own"],
+          ["", "Default"],
           ["first", "First node that fits"],
           ["tight", "Tightest fit"],
         ]}

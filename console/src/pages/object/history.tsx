@@ -33,11 +33,12 @@ function Changes({ of }: { of: Version["changes"] }) {
   );
 }
 
-function Entry({ version: { seq, time, type, late, inferredFrom, user, changes } }: { version: Version }) {
+function Entry({ version: { seq, time, type, late, inferredFrom, user, rebuilt, changes } }: { version: Version }) {
   const { at, moment } = useScope();
   const ahead = at !== undefined && seq > (moment.data?.seq ?? Infinity);
   const notes = [
     user ? `${type.toLowerCase()} by ${user}` : type.toLowerCase(),
+    rebuilt && "rebuilt from the request",
     late && "late",
     inferredFrom && `inferred from ${inferredFrom}`,
     ahead && "after the point",
