@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 from harness import SAMPLES, eventually
-from scenes import GPU, job_at, node_at, pod_at
+from scenes import GPU, event, job_at, node_at, pod_at, time_at
 from selenium.webdriver import Keys
 
 NAMES = "tbody td.main .name"
@@ -224,6 +224,18 @@ def test_an_audit_log_shows_who_made_each_change_and_who_ended_a_pod(page, serve
     page.open(server, "kind=Pod&namespace=default&name=victim")
     page.shows("#life", "At the request ofsystem:kube-scheduler")
     page.shows("#history", "added by admin", "modified by system:kube-scheduler, rebuilt from the request")
+
+
+def test_a_schedulers_drift_shows_while_it_lasts(page, server):
+    drift = {"scheduler": "volcano", "type": "Lacks", "uid": "p", "node": "n", "confirmedAt": time_at(5)}
+    logged = event(5, "reckon.internal/v1", "CacheDrift", "p", uid="d", meta={"namespace": "ml"}, drifts=[drift])
+    server.post(node_at(0, "n") + pod_at(1, "p", "n") + logged)
+    page.open(server, "at=2")
+    assert not page.texts("#drifts")
+    page.open(server, "at=3")
+    page.shows("#drifts", "volcano", "Lacks")
+    page.click(f"#drifts {NAMES}", "ml/p")
+    page.shows("#life", "Running")
 
 
 def test_it_works_by_keyboard(page, demo):
