@@ -33,14 +33,15 @@ class UnpackLimit {
   std::uint64_t unpacked_ = 0;
 };
 
-// Reads the members in order, as a stream: nothing is written to disk. A file that is only compressed has one member.
+// Reads the members in order, as a stream: nothing is written to disk. It takes off one layer, so that the limit sees
+// each: a compressed file has one member, which may be packed in its turn.
 // Its calls throw kBadInput and kTooLarge, and pass on what the source throws. After that it has no more members.
 class Archive {
  public:
   struct Member {
     enum class Type : std::uint8_t { kWhole, kFile, kFolder, kOther };
 
-    Type type = Type::kFile;  // kWhole if there is no archive inside the compression.
+    Type type = Type::kFile;  // kWhole for the content of a compressed file.
     std::string name;
   };
 
@@ -54,14 +55,26 @@ class Archive {
   std::size_t Read(std::span<char> buffer);
 
  private:
+  enum class Form : std::uint8_t { kUnopened, kGzip, kCompressed, kTar, kZip };
   struct Library;
 
   void Open();
-  [[noreturn]] void Fail();
+  std::string_view NextBlock();
+  std::size_t Inflate(std::span<char> buffer);
+  void RequireWhole();
+  void Count(std::size_t bytes);
+  [[noreturn]] void Fail(const char* reason = nullptr);
 
   ByteSource source_;
   std::shared_ptr<UnpackLimit> limit_;
+  Form form_ = Form::kUnopened;
   std::vector<char> buffer_;
+  std::string_view first_block_;  // Until the library has it.
+  std::string tail_;              // The source's latest bytes.
+  std::uint64_t taken_ = 0;
+  std::uint64_t given_ = 0;
+  std::uint64_t counted_ = 0;
+  std::uint64_t members_ = 0;
   std::exception_ptr source_error_;
   std::unique_ptr<Library> library_;
   bool in_member_ = false;

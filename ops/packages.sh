@@ -29,7 +29,7 @@ build_targets() {
   need_packages g++ cmake ninja-build ccache pkg-config flatbuffers-compiler libabsl-dev libboost1.81-dev \
     libboost-url1.81-dev libcli11-dev libcurl4-openssl-dev libflatbuffers-dev libfmt-dev libarchive-dev librocksdb-dev \
     librdkafka-dev libsimdjson-dev libspdlog-dev libssl-dev libxxhash-dev libyaml-cpp-dev libzstd-dev \
-    libmimalloc-dev nlohmann-json3-dev prometheus-cpp-dev
+    libmimalloc-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
   command -v npm >/dev/null || need_packages npm ca-certificates
   local options=() folder=${build_folder:-build}
   while [[ $1 == -D* ]]; do

@@ -14,7 +14,7 @@
 namespace reckon {
 namespace {
 
-constexpr int kArchivesDeepMax = 4;
+constexpr int kArchivesDeepMax = 5;
 
 // A watch in a pipe may give one event and then nothing for hours, so that must be enough.
 bool IsTelling(std::string_view head) {

@@ -96,7 +96,8 @@ def test_a_bad_member_is_an_error_that_spares_the_others(server, tmp_path):
     assert "case.zip/a.json, line 2: " in server.cli("ingest", tmp_path / "case.zip", status=1).stderr
     assert server.names("/v1/nodes") == ["a", "c"]
     (tmp_path / "cut.gz").write_bytes(gzip.compress(AUDIT_LOG.read_bytes())[:-200])
-    assert "cut.gz: it cannot be unpacked" in server.cli("ingest", tmp_path / "cut.gz", status=1).stderr
+    cut = server.cli("ingest", tmp_path / "cut.gz", "--cluster", "cut", status=1)
+    assert "cut.gz: it cannot be unpacked" in cut.stderr and server.names("/v1/nodes?cluster=cut") == ["n1"]
     (tmp_path / "empty").mkdir()
     assert "no file there holds" in server.cli("ingest", tmp_path / "empty", status=1).stderr
 
@@ -113,6 +114,46 @@ def test_what_an_archive_unpacks_to_is_bounded(server, tmp_path):
         packed = zipped({"again.zip": packed})
     (tmp_path / "deep.zip").write_bytes(packed)
     assert "too many times" in server.cli("ingest", tmp_path / "deep.zip", status=1).stderr
+
+
+def test_each_layer_counts_towards_the_limit_and_a_tar_only_once(server, tmp_path):
+    # Its innermost layer unpacks to nothing.
+    (tmp_path / "layers.xz").write_bytes(lzma.compress(lzma.compress(gzip.compress(b"") * 200_000, preset=0)))
+    assert "limit of 1 MiB" in server.cli("ingest", tmp_path / "layers.xz", "--max-unpacked", "1Mi", status=1).stderr
+    (tmp_path / "fits.tgz").write_bytes(gzip.compress(tar({"a.json": node("a").encode(), "zeros": bytes(800 << 10)})))
+    server.cli("ingest", tmp_path / "fits.tgz", "--max-unpacked", "1Mi")
+    assert server.names("/v1/nodes") == ["a"]
+
+
+def test_damage_is_never_taken_for_the_end_or_for_content(server, tmp_path):
+    first, second = node("first").encode(), node("second").encode()
+    members = {"1.json": first, "2.json": second}
+    as_tar, as_zip = tar(members), zipped(members)
+    damaged = {
+        "checksum.gz": gzip.compress(first, 0).replace(b"first", b"worst"),
+        "checksum.tgz": gzip.compress(as_tar, 0).replace(b"first", b"worst"),
+        "member.gz": gzip.compress(first) + b"\0" + gzip.compress(second)[1:],
+        "appended.gz": gzip.compress(first) + second,
+        "appended.bz2": bz2.compress(first) + second,
+        "appended.xz": lzma.compress(first) + second,
+        "appended.zst": zstd(first) + second,
+        "cut.zst": zstd(first)[:-1],
+        "cut.tar": as_tar[: as_tar.index(b"2.json")],
+        "header.tar": as_tar.replace(b"2.json", b"3.json"),
+        "header.zip": as_zip[:4] + as_zip[4:].replace(b"PK\3\4", b"XX\3\4"),
+    }
+    for name, content in damaged.items():
+        (tmp_path / name).write_bytes(content)
+        assert "cut off or damaged" in server.cli("ingest", tmp_path / name, status=1).stderr, name
+    whole = {
+        "padded.gz": gzip.compress(first) + gzip.compress(second) + bytes(100),
+        "joined.tar": tar({"1.json": first}) + tar({"2.json": second}),
+        "some-empty.zip": zipped(members | {"a.gz": gzip.compress(b""), "b.xz": lzma.compress(b"")}),
+    }
+    for number, (name, content) in enumerate(whole.items()):
+        (tmp_path / name).write_bytes(content)
+        server.cli("ingest", tmp_path / name, "--cluster", f"whole-{number}")
+        assert server.names(f"/v1/nodes?cluster=whole-{number}") == ["first", "second"], name
 
 
 def test_a_real_dump_reads_the_same_in_every_form(kubernetes, server, tmp_path):
