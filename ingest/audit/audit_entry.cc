@@ -1,9 +1,10 @@
 #include "ingest/audit/audit_entry.h"
 
-#include <boost/url/parse_query.hpp>
+#include <boost/url/pct_string_view.hpp>
 #include <type_traits>
 
 #include "base/packed.h"
+#include "base/text.h"
 #include "model/message.h"
 
 namespace reckon {
@@ -50,11 +51,12 @@ AuditEntry AuditEntry::Decode(std::string_view bytes) {
 }
 
 std::string ValueInQuery(std::string_view query, std::string_view name) {
-  const auto parameters = boost::urls::parse_query({query.data(), query.size()});
-  if (!parameters) return "";
-  for (const auto& parameter : *parameters) {
-    if (std::string_view(parameter.key.data(), parameter.key.size()) == name)
-      return parameter.value.decode(boost::urls::encoding_opts(true));
+  // The server takes characters that a URL should not have, so one of those must not hide a selector or a dry run.
+  for (const std::string_view parameter : Split(query, '&')) {
+    if (!parameter.starts_with(name) || !parameter.substr(name.size()).starts_with('=')) continue;
+    const std::string_view value = parameter.substr(name.size() + 1);
+    const auto escaped = boost::urls::make_pct_string_view({value.data(), value.size()});
+    if (escaped) return escaped->decode(boost::urls::encoding_opts(true));
   }
   return "";
 }

@@ -48,7 +48,7 @@ struct AuditEntry {
   bool timed_out = false;      // It may or may not have taken effect.
 
   std::string name_prefix;  // For a creation that left the name to the server.
-  // Other objects that the bodies refer to: Packed<3> of kind, name and UID.
+  // Other objects that the bodies refer to: Packed<3> of kind, name and UID. A pod's node has no UID.
   std::string mentions;
 
   // A request that follows from another was received after it, even if it finished first. But a read may show what was

@@ -120,15 +120,19 @@ AuditTrail::AuditTrail(JobKindsPtr kinds, BaselineReader baseline, std::function
 AuditTrail::~AuditTrail() = default;
 
 void AuditTrail::Add(const InputFile& file) {
+  std::optional<Time> reached;
+  bool broke_off = true;
   try {
-    AddRecords(file.name, IsCloudLoggingYaml(file.head) ? YamlAsJson(file.bytes) : file.bytes);
+    broke_off = AddRecords(file.name, IsCloudLoggingYaml(file.head) ? YamlAsJson(file.bytes) : file.bytes, reached);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kBadInput && error.code() != ErrorCode::kTooLarge) throw;
     fail_(error.Prefixed(file.name + ": "));
   }
+  last_request_ = std::max(last_request_, reached);
+  if (broke_off && reached) earliest_cut_ = std::min(*reached, earliest_cut_.value_or(*reached));
 }
 
-void AuditTrail::AddRecords(const std::string& name, ByteSource source) {
+bool AuditTrail::AddRecords(const std::string& name, ByteSource source, std::optional<Time>& reached) {
   using State = ScannedRecord::State;
   RecordScanner scanner(std::move(source));
   AuditUnwrapper unwrapper;
@@ -160,7 +164,6 @@ void AuditTrail::AddRecords(const std::string& name, ByteSource source) {
                   "{}, line {}: the entries are of two clusters, {} and {}; export each by itself", name, record->line,
                   Printable(cluster_), Printable(unwrapped.cluster));
     }
-    // What is lost at a file's end, as in a copy of a log that is being written, only ends it sooner.
     if (std::exchange(lost, false)) {
       const Time time = std::min(latest.value_or(request.time), request.time);
       request.entries.push_back({.received = time, .finished = time});
@@ -168,14 +171,22 @@ void AuditTrail::AddRecords(const std::string& name, ByteSource source) {
     has_events = true;
     latest = request.time;
     first_request_ = std::min(request.time, first_request_.value_or(request.time));
+    reached = std::max(reached, latest);
     if (!request.passed_over_as.empty()) ++passed_over_[std::string(request.passed_over_as)];
     for (const AuditEntry& entry : request.entries) entries_.Add(SortKeyOf(entry), entry.Encoded());
   }
   if (!has_events && !lost) ++passed_over_["files without audit events"];
+  return lost;
 }
 
 AuditTrail::Replay& AuditTrail::replay() {
-  if (!replay_) replay_ = std::make_unique<Replay>(*this);
+  if (replay_) return *replay_;
+  // What is lost at the very end, as in a copy of a log that is being written, only ends it sooner.
+  if (earliest_cut_ && earliest_cut_ < last_request_) {
+    const AuditEntry lost{.received = *earliest_cut_, .finished = *earliest_cut_};
+    entries_.Add(SortKeyOf(lost), lost.Encoded());
+  }
+  replay_ = std::make_unique<Replay>(*this);
   return *replay_;
 }
 

@@ -44,7 +44,8 @@ class AuditTrail {
  private:
   class Replay;
 
-  void AddRecords(const std::string& name, ByteSource source);
+  // Keeps `reached` at the highest time of the file's entries. Returns whether its last one was lost.
+  bool AddRecords(const std::string& name, ByteSource source, std::optional<Time>& reached);
   Replay& replay();
 
   const JobKindsPtr kinds_;
@@ -53,6 +54,8 @@ class AuditTrail {
   SortedSpool entries_;
   std::string cluster_;
   std::optional<Time> first_request_;
+  std::optional<Time> last_request_;
+  std::optional<Time> earliest_cut_;  // The earliest time at which a file broke off.
   std::map<std::string, std::uint64_t> passed_over_;
   std::unique_ptr<Replay> replay_;
 };

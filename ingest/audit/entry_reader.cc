@@ -14,17 +14,30 @@
 #include "ingest/limits.h"
 #include "ingest/read/event_time.h"
 #include "model/message.h"
+#include "model/waggle.h"
 
 namespace reckon {
 namespace {
 
 using AuditAct = AuditEntry::Act;
 
-// OpenShift's tokens are objects, and cloud operators' resources are named alike.
-bool MayHoldCredential(std::string_view resource, std::string_view subresource) {
-  return subresource == "token" || resource == "certificatesigningrequests" ||
+// OpenShift's tokens are objects, and cloud operators' resources are named alike. Its Routes hold private keys. Nothing
+// can find the credentials in a ConfigMap, so only the one that a watcher reads is kept.
+bool MayHoldCredential(const Json& target) {
+  const std::string_view resource = target["resource"].String();
+  const std::string_view group = target["apiGroup"].String();
+  if (resource == "configmaps")
+    return target["namespace"].String() != waggle::kNamespace || target["name"].String() != waggle::kGoalsConfigMap;
+  return target["subresource"].String() == "token" || resource == "certificatesigningrequests" ||
+         group == "oauth.openshift.io" || group == "route.openshift.io" ||
          resource.find("secret") != std::string_view::npos || resource.find("token") != std::string_view::npos ||
          resource.find("credential") != std::string_view::npos;
+}
+
+// The server gave up waiting for etcd, which may have stored the write all the same.
+bool TimedOutInStorage(const Json& status) {
+  const std::string_view message = status["message"].String();
+  return message.find("etcdserver: request timed out") != std::string_view::npos;
 }
 
 // Heartbeats and questions, which are most of a log's writes.
@@ -106,7 +119,14 @@ void FillIfEmpty(std::string& field, const Json& value) {
   if (field.empty() && value.String().size() <= kNameBytesMax) field = value.String();
 }
 
+void NoteNode(std::string_view name, AuditEntry& entry) {
+  const bool places_pod = entry.resource == "pods" && (entry.act == AuditAct::kBind || entry.act == AuditAct::kCreate);
+  if (name.empty() || !places_pod) return;
+  for (const std::string_view part : {std::string_view("Node"), name, std::string_view()}) Pack(part, entry.mentions);
+}
+
 void NoteMentions(const Json& body, AuditEntry& entry) {
+  NoteNode((entry.act == AuditAct::kBind ? body["target"]["name"] : body["spec"]["nodeName"]).String(), entry);
   std::vector<Json> references = body["metadata"]["ownerReferences"].Items();
   if (entry.resource == "events")
     references.insert(references.end(), {body["involvedObject"], body["regarding"], body["related"]});
@@ -217,8 +237,8 @@ ReadRequest ReadAuditEvent(const Json& event, std::optional<Time> time_otherwise
   const Json response = event["responseObject"];
   const auto act = ActOf(event["verb"].String(), resource, target["subresource"].String());
   if (resource.empty() || !act || IsChatter(resource) || (act == AuditAct::kRead && !response)) return passed_over("");
-  if (MayHoldCredential(resource, target["subresource"].String()))
-    return passed_over(act == AuditAct::kRead ? "" : "writes of Secrets and tokens");
+  if (MayHoldCredential(target))
+    return passed_over(act == AuditAct::kRead ? "" : "writes of Secrets, ConfigMaps and tokens");
 
   AuditEntry entry = EntryOfRequest(event, *act);
   entry.received = *began;
@@ -227,7 +247,8 @@ ReadRequest ReadAuditEvent(const Json& event, std::optional<Time> time_otherwise
   const Json code_field = event["responseStatus"]["code"] ? event["responseStatus"]["code"] : status["code"];
   const int code = code_field ? ParseNumber<int>(code_field.Scalar()).value_or(0) : 200;
   if (code == 0) throw Error(ErrorCode::kBadInput, "the audit event's status code is no number; export it unchanged");
-  entry.timed_out = act != AuditAct::kRead && (code == 504 || stage == "Panic");
+  entry.timed_out =
+      act != AuditAct::kRead && (code == 504 || stage == "Panic" || (code == 500 && TimedOutInStorage(status)));
   if (!entry.timed_out && (code < 200 || code > 299 || status["status"].String() == "Failure"))
     return passed_over(act == AuditAct::kRead ? "" : "refused requests");
   if (act != AuditAct::kRead && IsDryRun(entry, event["requestObject"], response)) return passed_over("dry runs");

@@ -23,6 +23,7 @@ void Foresight::Show(std::uint64_t ordinal, const AuditEntry& entry) {
   if (entry.time() >= next_forgetting_) Forget(entry.time());
   for (const auto& [kind, name, uid] : Packed<3>{entry.mentions}) {
     const std::string resource = resource_of_(kind);
+    if (uid.empty() && !lives_.contains(LifeKey(resource, "", name))) older_.insert(resource);
     for (const std::string_view scope : {std::string_view(entry.scope), std::string_view()}) {
       if (const auto life = lives_.find(LifeKey(resource, scope, name)); life != lives_.end())
         LearnUid(uid, life->second);

@@ -35,7 +35,7 @@ class Foresight {
   void Show(std::uint64_t ordinal, const AuditEntry& entry);
   AuditHint About(std::uint64_t ordinal);
 
-  // Whether the log has objects of the resource, and the creation of each.
+  // Whether the log has objects of the resource, and the creation of each, also of those that it only names.
   bool SawAllMade(const std::string& resource) const { return made_.contains(resource) && !older_.contains(resource); }
 
  private:

@@ -82,7 +82,8 @@ bool MatchesField(std::string_view requirement, const Tree& object) {
   const std::string actual = value->is_string() ? value->get<std::string>() : value->is_null() ? "" : value->dump();
   const std::string_view wanted =
       requirement.substr(std::min(requirement.find_first_not_of("!=", sign), requirement.size()));
-  return (actual == wanted) != requirement.substr(sign).starts_with('!');
+  // JSON leaves out a flag that is false.
+  return (actual == wanted || (value->is_null() && wanted == "false")) != requirement.substr(sign).starts_with('!');
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <initializer_list>
 #include <iterator>
 #include <map>
 #include <optional>
@@ -60,6 +61,13 @@ bool AuditLogIsBlindTo(const Scene& scene, const std::string& kind) {
   return scene.sync.LacksKind(kind) && scene.views.coverage->InGap(kind, std::string(kAuditWatcher)).value_or(false);
 }
 
+// A gap of nodes also stands for all else that is older than the log.
+bool AuditLogMayLackGroups(const Scene& scene) {
+  return std::ranges::any_of(scene.sync.gaps, [&](const auto& gap) {
+    return gap.first != "Pod" && gap.first != "Event" && AuditLogIsBlindTo(scene, gap.first);
+  });
+}
+
 // Gathers what is said about one wait.
 class WaitBuilder {
  public:
@@ -90,7 +98,14 @@ class WaitBuilder {
   void NoteGangsLeftOut() { gangs_left_out_ = true; }
 
   Wait Finish() {
-    if (AuditLogIsBlindTo(scene_, "Node")) WithdrawVerdictsOnNodes();
+    if (AuditLogIsBlindTo(scene_, "Node")) {
+      Withdraw({ReasonCode::kTooLarge, ReasonCode::kNoRoom, ReasonCode::kNoDevice, ReasonCode::kConstrained},
+               "Whether it fits is not known, since the audit log may lack nodes.");
+    }
+    if (AuditLogMayLackGroups(scene_)) {
+      Withdraw({ReasonCode::kMissingGroup, ReasonCode::kMissingQueue},
+               "Why it waits is not known, since the audit log may lack its group or queue.");
+    }
     // That one gang fits is no answer if anything else holds the subject back, or was not looked at.
     const auto holds_back = [](const Statement& statement) {
       return statement.code && statement.code != ReasonCode::kFits;
@@ -108,20 +123,15 @@ class WaitBuilder {
   }
 
  private:
-  // An audit log may show few of the nodes, or none.
-  void WithdrawVerdictsOnNodes() {
+  // For conclusions from what the views lack, where they may lack much.
+  void Withdraw(std::initializer_list<ReasonCode> codes, const char* instead) {
     bool withdrawn = false;
     for (Statement& statement : wait_.causes) {
-      for (const ReasonCode code :
-           {ReasonCode::kTooLarge, ReasonCode::kNoRoom, ReasonCode::kNoDevice, ReasonCode::kConstrained}) {
-        if (statement.code != code) continue;
-        statement.code.reset();
-        withdrawn = true;
-      }
+      if (!statement.code || std::ranges::count(codes, *statement.code) == 0) continue;
+      statement.code.reset();
+      withdrawn = true;
     }
-    if (!withdrawn) return;
-    wait_.causes.insert(wait_.causes.begin(),
-                        {"Whether it fits is not known, since the audit log may lack nodes.", ReasonCode::kUnknown});
+    if (withdrawn) wait_.causes.insert(wait_.causes.begin(), {instead, ReasonCode::kUnknown});
   }
 
   // Each once, for the first member that has it. Returns whether there is any.

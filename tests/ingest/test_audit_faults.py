@@ -1,5 +1,6 @@
 """Audit logs that are damaged or leave something out, made from a recorded preemption."""
 
+import gzip
 import json
 
 import pytest
@@ -115,3 +116,76 @@ def test_an_export_of_two_clusters_is_refused(server):
     export = AUDIT_FORMS["gke-sink"](entries()).replace('"cluster_name":"test"', '"cluster_name":"other"', 1)
     assert "two clusters, other and test" in server.cli("ingest", "-", stdin=export, status=1).stderr
     assert server.names("/v1/nodes") == []
+
+
+def creation(resource, kind, name, group=None, annotations=None, **members):
+    metadata = {"name": name, "namespace": "default", "uid": name, "resourceVersion": "900", "annotations": annotations}
+    made = {"kind": kind, "apiVersion": f"{group}/v1" if group else "v1", "metadata": metadata} | members
+    request = after_all("create", "/", code=201, resource=resource, name=name, apiGroup=group or "")
+    return request | {"auditID": name, "responseObject": made}
+
+
+def test_objects_whose_credentials_cannot_be_found_are_left_out(server):
+    goals = creation("configmaps", "ConfigMap", "waggle-plugin-scheduler-goals", data={})
+    goals["objectRef"]["namespace"] = goals["responseObject"]["metadata"]["namespace"] = "ses"
+    writes = [
+        creation("configmaps", "ConfigMap", "settings", data={"db.ini": "password=swordfish"}),
+        creation("routes", "Route", "web", "route.openshift.io", spec={"tls": {"key": "swordfish"}}),
+        creation("oauthclients", "OAuthClient", "console", "oauth.openshift.io", secret="swordfish"),
+    ]
+    assert "ConfigMaps and tokens: 3" in server.cli("ingest", "-", stdin=lines([*entries(), *writes, goals])).stderr
+    stored = server.cli("replay").stdout
+    assert "swordfish" not in stored and "waggle-plugin-scheduler-goals" in stored
+
+
+def test_a_pod_placed_on_a_node_that_the_log_never_shows_leaves_a_gap(server):
+    placed = creation("pods", "Pod", "placed", spec={"nodeName": "older", "containers": [{"name": "main"}]})
+    assert "blind to Node, Pod" in server.cli("ingest", "-", stdin=lines([*entries(), placed])).stderr
+
+
+def test_a_group_that_was_logged_without_its_body_is_not_called_missing(server):
+    group = after_all("create", "/", code=201, resource="podgroups", name="gang", apiGroup="scheduling.volcano.sh")
+    member = creation(
+        "pods",
+        "Pod",
+        "member",
+        annotations={"scheduling.k8s.io/group-name": "gang"},
+        spec={"schedulerName": "volcano", "containers": [{"name": "main"}]},
+        status={"phase": "Pending"},
+    )
+    for cluster, writes, code in (("blind", [group, member], "Unknown"), ("whole", [member], "MissingGroup")):
+        server.cli("ingest", "-", "--cluster", cluster, stdin=lines([*entries(), *writes]))
+        causes = server.get(f"/v1/explain?kind=pod&name=member&cluster={cluster}")["causes"]
+        assert [cause["code"] for cause in causes] == [code]
+
+
+@pytest.mark.parametrize(
+    ("verb", "query", "left"),
+    [
+        ("delete", 'gracePeriodSeconds=0&dryRun=All&note="[a|b]"', ["urgent"]),
+        ("deletecollection", "gracePeriodSeconds=0&labelSelector=app%3Dnone&note=[a|b]", ["urgent"]),
+        ("deletecollection", "gracePeriodSeconds=0&fieldSelector=spec.hostNetwork%3Dfalse", []),
+        ("deletecollection", "gracePeriodSeconds=0&fieldSelector=spec.hostNetwork!%3Dfalse", ["urgent"]),
+    ],
+)
+def test_a_query_is_read_as_the_server_reads_it(server, verb, query, left):
+    deletion = after_all(verb, f"/api/v1/namespaces/default/pods?{query}", name="urgent" if verb == "delete" else "")
+    server.cli("ingest", "-", stdin=lines([*entries(), deletion]))
+    assert tasks(server) == (dict.fromkeys(left, False), [])
+
+
+@pytest.mark.parametrize(("message", "gaps"), [("etcdserver: request timed out", ["Pod"]), ("a webhook failed", [])])
+def test_a_write_that_timed_out_in_etcd_is_not_taken_as_refused(server, message, gaps):
+    deletion = after_all("delete", "/", name="urgent") | {"responseStatus": {"code": 500, "message": message}}
+    server.cli("ingest", "-", stdin=lines([*entries(), deletion]))
+    assert tasks(server) == ({"urgent": False}, gaps)
+
+
+def test_a_file_that_breaks_off_leaves_a_gap_only_if_another_goes_on(server, tmp_path):
+    (tmp_path / "1.gz").write_bytes(gzip.compress(lines(entries()).encode())[:-20])
+    server.cli("ingest", tmp_path / "1.gz", "--cluster", "alone", status=1)
+    alone = server.get("/v1/nodes?cluster=alone")
+    assert len(alone["items"]) == 1 and alone["gaps"] == []
+    (tmp_path / "2.log").write_text(lines([creation("pods", "Pod", "later")]))
+    server.cli("ingest", tmp_path / "1.gz", tmp_path / "2.log", status=1)
+    assert server.get("/v1/nodes")["gaps"] == ["Node", "Pod"]
