@@ -133,6 +133,9 @@ void WhatIf::WriteNotModelled(JsonWriter& json) const {
              std::ranges::count_if(fleet_.residents, [](const Resident& resident) { return resident.node.empty(); }),
              "pod",
              "ran at the start on a node that is taken away. Each queues for another, and runs for what it had left.");
+  say_if_any("Unplaced", simulated_.unplaced_pods, "pod",
+             "ran in the record and got no node in the simulation. A job counts as started once any of its pods has, "
+             "so the waits may not show this.");
   const double blind = SecondsWithin(blindness_.unsynced, period_) + SecondsWithin(blindness_.partial, period_);
   if (blind > 0)
     say("Unwatched", std::nullopt, "Not all of the cluster was watched for all of the period, so jobs may be missing.");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -39,17 +40,17 @@ NodeNames NodesAtPeak(const std::vector<NodeChange>& changes, const NodeNames* w
   return present;
 }
 
-// As each last was while it took pods, or else while it existed. In the order of their names.
+// Each at its best, and of equal versions the last. In the order of their names.
 std::vector<NodeChange> SteadyVersions(const std::vector<NodeChange>& changes, const NodeNames& names) {
-  const auto takes_pods = [](const NodeChange& change) { return change.node.ready && !change.node.cordoned; };
+  // A node is without its GPUs while its device plugin is down, and an autoscaler taints it before it removes it.
+  const auto fitness = [](const NodeChange& change) {
+    return std::tuple(change.node.ready && !change.node.cordoned, change.milli_gpus, -std::ssize(change.node.taints));
+  };
   std::map<std::string_view, const NodeChange*> best;
   for (const NodeChange& change : changes) {
     if (!change.node.exists || !names.contains(change.node.name)) continue;
     const NodeChange*& known = best[change.node.name];
-    // An autoscaler taints a node before it removes it.
-    if (known == nullptr || !takes_pods(*known) ||
-        (takes_pods(change) && change.node.taints.size() <= known->node.taints.size()))
-      known = &change;
+    if (known == nullptr || fitness(change) >= fitness(*known)) known = &change;
   }
   std::vector<NodeChange> versions;
   versions.reserve(best.size());

@@ -23,7 +23,7 @@ struct NodeTarget {
 };
 
 // It takes the matching nodes that there were when there were most, and drops or copies the last by name. Those that
-// remain are there from `start` on, as each last was while it took pods. Daemons go or are copied with their nodes.
+// remain are there from `start` on, each at its best. Daemons go or are copied with their nodes.
 // Throws kBadInput if no node matches, or the fleet grows too large.
 void ResizeFleet(const NodeTarget& target, const Scenario& scenario, Fleet& fleet);
 

@@ -68,7 +68,8 @@ struct JobOutcome {
 
 struct Outcomes {
   std::vector<JobOutcome> jobs;
-  Time ended_at;  // The last pod.
+  Time ended_at;                  // The last pod.
+  std::size_t unplaced_pods = 0;  // They got no node, and were not withdrawn.
 };
 
 }  // namespace reckon

@@ -45,7 +45,7 @@ class Simulator {
   Outcomes Run(const SimulationTick& tick) {
     while (true) {
       now_ = std::min(agenda_.empty() ? Time::max() : std::get<Time>(agenda_.top()), plan_at_.value_or(Time::max()));
-      if (now_ == Time::max()) return std::move(outcomes_);
+      if (now_ == Time::max()) return Finish();
       while (!agenda_.empty() && std::get<Time>(agenda_.top()) == now_) {
         const auto [time, step, index] = agenda_.top();
         agenda_.pop();
@@ -72,6 +72,14 @@ class Simulator {
   };
 
   void Expect(Time time, Step step, std::size_t index) { agenda_.emplace(std::max(time, now_), step, index); }
+
+  Outcomes Finish() {
+    for (const auto& [number, waiting] : waiting_) outcomes_.unplaced_pods += waiting.pods.size();
+    for (const auto& [job, later] : after_job_start_) {
+      for (const std::size_t index : later) outcomes_.unplaced_pods += scenario_.submissions[index].pods.size();
+    }
+    return std::move(outcomes_);
+  }
 
   void Take(Step step, std::size_t index) {
     switch (step) {

@@ -157,6 +157,32 @@ TEST_F(SimulatedPeriod, NodesComeAndGoAsTheyDid) {
   EXPECT_EQ(Figures(Ask("nodes=1")["simulated"]), "1 0 0 8");
 }
 
+TEST_F(SimulatedPeriod, ANodeThatIsKeptHasItsGpusThoughItBeganAndEndedWithout) {
+  const auto node = [](int version, int gpus, const std::string& taints) {
+    return ObjectJson({"v1 Node", "n1", "", version, "",
+                       fmt::format("spec: {{taints: [{}]}}, status: {{allocatable: {{pods: 9, nvidia.com/gpu: {}}}, "
+                                   "conditions: [{{type: Ready, status: 'True'}}]}}",
+                                   taints, gpus),
+                       ""});
+  };
+  Log(0, EventLine("ADDED", node(1, 0, ""), Timed(0)));
+  Log(1, EventLine("MODIFIED", node(2, 8, "{key: k, effect: NoSchedule}"), Timed(kHour)));
+  Add({"a", 8, 2, 2, 3, "n1", "tolerations: [{key: k, operator: Exists}],"});
+  Log(4, EventLine("MODIFIED", node(3, 0, "{key: k, effect: NoSchedule}"), Timed(4 * kHour)));
+  EXPECT_EQ(Figures(Ask("nodes=1")["simulated"]), "1 0 0 8");
+}
+
+TEST_F(SimulatedPeriod, SaysThatAJobWhichStartedLacksPods) {
+  Log(0, GpuNode("n1", 1) + GpuNode("n2", 8) + Group("g", "minMember: 1", kHour));
+  Add({"driver", 1, 1, 1, 4, "n1", "", In("g")});
+  Add({"worker", 8, 2, 2, 3, "n2", "", In("g")});
+  EXPECT_EQ(Notes(Ask()), "");
+  const Doc fewer = Ask("nodes=1");
+  EXPECT_EQ(Figures(fewer["simulated"]), "1 0 0 3");
+  EXPECT_EQ(Notes(fewer), "Unplaced=1");
+  EXPECT_EQ(Notes(Ask("nodes=0")), "Unplaced=2");
+}
+
 TEST_F(SimulatedPeriod, SaysHowFarItIsFromARecordThatItCannotReproduce) {
   Log(0, GpuNode("n1", 8));
   Add({"held", 1, 1, 3, 4, "n1", "resourceClaims: [{name: r}],"});
