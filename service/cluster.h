@@ -17,7 +17,8 @@ class Cluster {
  public:
   // Opens or creates the log and catches up with it.
   Cluster(const std::string& name, const std::filesystem::path& directory, const ClusterOptions& options)
-      : log_(directory, options.env),
+      : refused(directory / "has-refused-pods"),
+        log_(directory, options.env),
         reader_(log_, options.replays, options.kafka ? RandomId() : ""),
         writer_(name, log_, reader_, options) {}
 

@@ -19,10 +19,22 @@ constexpr std::chrono::seconds kBindingTtl{60};
 // kube-scheduler can hear of a pod before the log does.
 constexpr std::chrono::seconds kPodPatience{2};
 
-ClusterState HoldersAgainst(const Views& views, const TaskInfo& task, std::string_view only_node) {
-  ClusterState holders =
-      HoldersOfRoom(views, [&](std::string_view node) { return only_node.empty() || node == only_node; });
+ClusterState HoldersOnNode(const Views& views, const TaskInfo& task, std::string_view only_node) {
+  ClusterState holders = HoldersOfRoom(views, [&](std::string_view node) { return node == only_node; });
   DropNomineesOf(task.scheduler_name, holders);
+  return holders;
+}
+
+// kube-scheduler knows its own nominees better than the views do. But beside a reservation it takes the reserved room
+// to be theirs, and would give away what their victims have left.
+ClusterState HoldersOnAllNodes(const Views& views, const TaskInfo& task) {
+  ClusterState holders = HoldersOfRoom(views, [](std::string_view /*node*/) { return true; });
+  std::erase_if(holders.tasks, [&](const auto& entry) {
+    const TaskInfo& nominee = entry.second;
+    const NodeRow* node = views.nodes.Find(nominee.nominated_node);
+    const bool beside_reservation = node != nullptr && node->reserved != Resources();
+    return nominee.pod.uid == task.pod.uid || (nominee.scheduler_name == task.scheduler_name && !beside_reservation);
+  });
   return holders;
 }
 
@@ -54,7 +66,7 @@ TaskInfo AskingTask(const Json& pod) {
 
 NodeFilter::NodeFilter(const Views& views, TaskInfo task, std::string_view only_node)
     : task_(std::move(task)),
-      holders_(HoldersAgainst(views, task_, only_node)),
+      holders_(only_node.empty() ? HoldersOnAllNodes(views, task_) : HoldersOnNode(views, task_, only_node)),
       needs_(ids_.NeedsOf(task_.requests)),
       holds_(holders_, ids_),
       reserved_node_(ReservedNodeOf(views, task_.pod.uid)) {}

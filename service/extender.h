@@ -35,7 +35,8 @@ class NodeFilter {
     bool resolvable = true;  // By preemption.
   };
 
-  // It points into `views`. With `only_node`, it is quicker to make, and may judge no other.
+  // It points into `views`. With `only_node`, as for Volcano, it is quicker to make, may judge no other, and leaves the
+  // asking scheduler's own nominees to the caller.
   NodeFilter(const Views& views, TaskInfo task, std::string_view only_node = {});
   NodeFilter(const Views& views, const Json& pod) : NodeFilter(views, AskingTask(pod)) {}
   NodeFilter(const NodeFilter&) = delete;

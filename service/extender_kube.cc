@@ -1,6 +1,8 @@
 #include "service/extender_kube.h"
 
 #include <algorithm>
+#include <functional>
+#include <limits>
 #include <utility>
 
 #include "base/string_map.h"
@@ -26,6 +28,7 @@ class PreemptedNode {
     const ViewSet named(victims.uids.begin(), victims.uids.end());
     views.TasksOnNode(name).ForEach([&](const TaskRow& task) {
       if (!task.bound()) return;
+      priorities_[task.id->uid()] = task.task().priority();
       if (named.contains(task.id->uid()) || StoredTime(task.task().deletion_at())) {
         freed_.Add(RoomTakenBy(task));
       } else if (task.task().priority() < filter.task().priority) {
@@ -34,7 +37,10 @@ class PreemptedNode {
     });
     // A victim may be one whose binding the log has yet to show.
     for (const std::string_view uid : named) {
-      if (ReservedNodeOf(views, uid) == name && !name.empty()) freed_.Add(RoomTakenBy(*views.waiting.Find(uid)->task));
+      if (name.empty() || ReservedNodeOf(views, uid) != name) continue;
+      const TaskRow& task = *views.waiting.Find(uid)->task;
+      priorities_[task.id->uid()] = task.task().priority();
+      freed_.Add(RoomTakenBy(task));
     }
   }
 
@@ -60,11 +66,20 @@ class PreemptedNode {
     return uids;
   }
 
+  // kube-scheduler picks among nodes by their first victim, which it takes to have the highest priority.
+  void PutHighestFirst(std::vector<std::string>& uids) const {
+    std::ranges::stable_sort(uids, std::greater(), [&](const std::string& uid) {
+      const auto found = priorities_.find(uid);
+      return found == priorities_.end() ? std::numeric_limits<std::int64_t>::min() : found->second;
+    });
+  }
+
  private:
   NodeFilter& filter_;
   const NodeRow* row_;
   Resources freed_;
   std::vector<const TaskRow*> lower_;
+  ViewMap<std::int64_t> priorities_;  // By UID.
 };
 
 // The proposed victims that make room. Failing those, and with `may_add_victims`, more of them or on other nodes.
@@ -77,9 +92,12 @@ VictimsByNode VictimsThatMakeRoom(const Views& views, NodeFilter& filter, const 
   VictimsByNode candidates = attempt.victims;
   for (const std::string& node : attempt.nodes) candidates[node];
   for (auto& [node, victims] : candidates) {
-    const std::vector<std::string> more = PreemptedNode(views, filter, node, victims).MoreVictims();
+    PreemptedNode preempted(views, filter, node, victims);
+    const std::vector<std::string> more = preempted.MoreVictims();
+    if (more.empty()) continue;
     victims.uids.insert(victims.uids.end(), more.begin(), more.end());
-    if (!more.empty()) enough[node] = std::move(victims);
+    preempted.PutHighestFirst(victims.uids);
+    enough[node] = std::move(victims);
   }
   return enough;
 }
@@ -89,17 +107,6 @@ bool IsWorthRetrying(const Views& views, NodeFilter& filter, const RefusedPods::
   const auto has_room = [&](const std::string& node) { return filter.Judge(views.nodes.Find(node)).message.empty(); };
   return std::ranges::any_of(refusal.nodes, has_room) ||
          (!refusal.victims.empty() && !VictimsThatMakeRoom(views, filter, refusal).empty());
-}
-
-// Their condition still has the filter's words, or those for victims that an extender refused.
-void RecoverRefusedPods(const Views& views, RefusedPods& refused, Time now) {
-  views.waiting.ForEach([&](const WaitingRow& row) {
-    const Identity& id = *row.task->id;
-    const std::string_view message = Text(row.task->task().message());
-    const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
-    if ((says(" reckon: ") || says("no candidate node for preemption")) && !refused.Find(id.uid()))
-      refused.Note({{std::string(id.scope()), std::string(id.name()), std::string(id.uid())}, {}, now});
-  });
 }
 
 void WakeRefusedPod(Binder& binder, const RefusedPods::Entry& refusal) {
@@ -143,6 +150,20 @@ VictimsByNode AmendVictims(Cluster& cluster, const Json& pod, VictimsByNode prop
     cluster.refused.Forget(attempt.pod.uid);
   }
   return amended;
+}
+
+// Their condition still has the filter's words, or those for victims that an extender refused. Volcano's has "nodes are
+// unavailable" before the same words.
+void RecoverRefusedPods(const Views& views, RefusedPods& refused, Time now) {
+  if (!refused.HasEverRefused()) return;
+  views.waiting.ForEach([&](const WaitingRow& row) {
+    const Identity& id = *row.task->id;
+    const std::string_view message = Text(row.task->task().message());
+    const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
+    if (says(" nodes are available") && (says(" reckon: ") || says("no candidate node for preemption")) &&
+        !refused.Find(id.uid()))
+      refused.Note({{std::string(id.scope()), std::string(id.name()), std::string(id.uid())}, {}, now});
+  });
 }
 
 void WakeRefusedPods(Cluster& cluster, Time now) {

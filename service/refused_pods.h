@@ -3,10 +3,13 @@
 
 #include <atomic>
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -42,10 +45,19 @@ class RefusedPods {
   };
   using EntryPtr = std::shared_ptr<const Entry>;
 
+  // The file `mark` is made with the first refusal, for later processes.
+  explicit RefusedPods(std::filesystem::path mark) : mark_(std::move(mark)) {}
+
+  bool HasEverRefused() const {
+    std::error_code unreadable;
+    return std::filesystem::exists(mark_, unreadable);
+  }
+
   // Takes the place of the pod's earlier one. Past a limit it is dropped, and the pod waits for its scheduler's own
   // retry.
   void Note(Entry entry) {
     const MutexLock lock(mutex_);
+    if (!marked_) marked_ = std::ofstream(mark_).good();
     Erase(entry.pod.uid);
     if (names_ + entry.CountNames() > kNamesMax) return;
     names_ += entry.CountNames();
@@ -83,7 +95,9 @@ class RefusedPods {
     if (const auto gone = entries_.extract(uid)) names_ -= gone.mapped()->CountNames();
   }
 
+  const std::filesystem::path mark_;
   mutable Mutex mutex_;
+  bool marked_ ABSL_GUARDED_BY(mutex_) = false;
   StringMap<EntryPtr> entries_ ABSL_GUARDED_BY(mutex_);
   std::size_t names_ ABSL_GUARDED_BY(mutex_) = 0;  // Of pods and nodes.
 };

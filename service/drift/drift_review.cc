@@ -13,18 +13,30 @@
 namespace reckon {
 namespace {
 
-// Why the pod does not belong on a node that it is not bound to. Empty if its binding may be under way.
-std::string WhyNotThere(const Views& views, const SchedulerCache::Task& task) {
+struct CacheDifference {
+  Drift drift;
+  bool may_be_binding = false;
+};
+
+// For a pod that is not bound to the node.
+CacheDifference KeptOnNode(const Views& views, const std::string& scheduler, const SchedulerCache::Task& task,
+                           const std::string& node) {
+  const auto but = [&](std::string_view why) {
+    return Drift{scheduler, task.pod, node, false,
+                 fmt::format("{}'s cache keeps the pod {}/{} on {}, but it {}", scheduler, task.pod.scope,
+                             task.pod.name, node, why)};
+  };
   const TaskRow* row = views.tasks.Find(Identity("Pod", task.pod.scope, task.pod.name, task.pod.uid).key());
-  if (row == nullptr || !row->exists) return "does not exist";
-  if (IsTerminal(row->phase)) return "has ended";
-  if (row->bound()) return fmt::format("is bound to {}", Text(row->task().node()));
-  return task.assumed ? "" : "is not bound";
+  if (row == nullptr || !row->exists) return {but("does not exist")};
+  if (IsTerminal(row->phase)) return {but("has ended")};
+  if (row->bound()) return {but(fmt::format("is bound to {}", Text(row->task().node())))};
+  return {but("is not bound"), task.assumed};
 }
 
 // Only on the nodes that the cache has, since a scheduler may be given just some.
-std::vector<Drift> CacheDifferences(const Views& views, const std::string& scheduler, const SchedulerCache& cache) {
-  std::vector<Drift> found;
+std::vector<CacheDifference> CacheDifferences(const Views& views, const std::string& scheduler,
+                                              const SchedulerCache& cache) {
+  std::vector<CacheDifference> found;
   ViewMap<const SchedulerCache::Task*> cached;
   for (const SchedulerCache::Node& node : cache.nodes) {
     cached.clear();
@@ -32,19 +44,15 @@ std::vector<Drift> CacheDifferences(const Views& views, const std::string& sched
     views.TasksOnNode(node.name).ForEach([&](const TaskRow& row) {
       const Identity& id = *row.id;
       if (!row.bound() || cached.erase(id.uid()) > 0) return;
-      found.push_back({scheduler,
-                       {std::string(id.scope()), std::string(id.name()), std::string(id.uid())},
-                       node.name,
-                       true,
-                       fmt::format("{}'s cache lacks the pod {}/{}, which is bound to {}", scheduler, id.scope(),
-                                   id.name(), node.name)});
+      found.push_back({{scheduler,
+                        {std::string(id.scope()), std::string(id.name()), std::string(id.uid())},
+                        node.name,
+                        true,
+                        fmt::format("{}'s cache lacks the pod {}/{}, which is bound to {}", scheduler, id.scope(),
+                                    id.name(), node.name)}});
     });
     for (const SchedulerCache::Task& task : node.tasks) {
-      if (cached.erase(task.pod.uid) == 0) continue;
-      if (const std::string why = WhyNotThere(views, task); !why.empty())
-        found.push_back({scheduler, task.pod, node.name, false,
-                         fmt::format("{}'s cache keeps the pod {}/{} on {}, but it {}", scheduler, task.pod.scope,
-                                     task.pod.name, node.name, why)});
+      if (cached.erase(task.pod.uid) > 0) found.push_back(KeptOnNode(views, scheduler, task, node.name));
     }
   }
   return found;
@@ -70,15 +78,18 @@ void ReviewDelivery(Cluster& cluster, const CacheInbox::Delivery& delivery, Time
   const std::size_t others = drifts.size();
   CacheInbox::Suspects suspects;
   std::vector<Drift> begun;
-  for (Drift& difference : CacheDifferences(views, delivery.scheduler, delivery.cache)) {
+  for (auto& [difference, may_be_binding] : CacheDifferences(views, delivery.scheduler, delivery.cache)) {
     const std::string key = difference.Key();
-    const auto earlier = delivery.suspects.find(key);
-    difference.since = suspects[key] = earlier == delivery.suspects.end() ? now : earlier->second;
+    // The time that a binding took does not count towards another difference.
+    const std::string suspect = may_be_binding ? key + "binding" : key;
+    const Duration lasts = may_be_binding ? Duration(kBindingLasts) : Duration(kDriftLasts);
+    const auto earlier = delivery.suspects.find(suspect);
+    difference.since = suspects[suspect] = earlier == delivery.suspects.end() ? now : earlier->second;
     difference.confirmed_at = now;
     if (auto logged = open.extract(key)) {
       if (now - logged.mapped().confirmed_at > kDriftLapsesAfter / 2) logged.mapped().confirmed_at = now;
       drifts.push_back(std::move(logged.mapped()));
-    } else if (difference.since + kDriftLasts <= delivery.cache.received_at && difference.since <= sure_up_to) {
+    } else if (difference.since + lasts <= delivery.cache.received_at && difference.since <= sure_up_to) {
       begun.push_back(std::move(difference));
     }
   }

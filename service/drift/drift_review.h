@@ -7,6 +7,8 @@ namespace reckon {
 
 // Events in flight make differences that are shorter than this.
 inline constexpr std::chrono::seconds kDriftLasts{5};
+// Volcano waits 10 minutes for a pod's volumes, between choosing its node and binding it.
+inline constexpr std::chrono::minutes kBindingLasts{15};
 // The most that are logged for one scheduler at a time. A cache that has stopped altogether has far more.
 inline constexpr std::size_t kDriftsMax = 1000;
 

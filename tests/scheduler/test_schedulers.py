@@ -211,6 +211,25 @@ def test_kube_scheduler_preempts_only_what_makes_room_beside_a_reservation(scene
     assert "deletionTimestamp" not in scene.client.get(scene.path("p3"))["metadata"]
 
 
+def test_kube_scheduler_gives_no_victims_room_to_another_pod_beside_a_reservation(scene):
+    """It would count the two reserved GPUs towards its nominee's four."""
+    scene.client.post("/apis/scheduling.k8s.io/v1/priorityclasses", {"metadata": {"name": scene.id}, "value": 10})
+    node = scene.node("gpu", 6)
+    for name, gpus in (("quick", 3), ("slow", 1)):
+        scene.pod(name, gpus, nodeName=node)
+    scene.reserve("someone", {scene.pod("theirs", 2): node})
+    scene.pod("urgent", 4, schedulerName="default-scheduler", priorityClassName=scene.id)
+    for name in ("quick", "slow"):
+        eventually(lambda name=name: "deletionTimestamp" in scene.client.get(scene.path(name))["metadata"])
+    tasks = f"/v1/tasks?name={scene.id}-urgent"
+    eventually(lambda: [row["nominatedNode"] for row in scene.server.get(tasks)["items"]] == [node])
+    scene.delete("quick")
+    scene.pod("replacement", 1, schedulerName="default-scheduler")
+    scene.await_told("replacement", f"reckon: {GPU} is reserved")
+    scene.delete("slow")
+    assert scene.await_bound("urgent") == "gpu"
+
+
 def test_kube_scheduler_preempts_on_a_node_where_it_saw_room_that_is_reserved(scene):
     """Its own victim is on the other node, where an eviction would be in vain."""
     scene.client.post("/apis/scheduling.k8s.io/v1/priorityclasses", {"metadata": {"name": scene.id}, "value": 10})

@@ -5,6 +5,7 @@
 
 #include "service/drift/drift_log.h"
 #include "service/drift/drift_review.h"
+#include "service/extender_kube.h"
 #include "service/reservations.h"
 #include "tests/support/check.h"
 #include "tests/support/pods.h"
@@ -168,15 +169,15 @@ class KubePreemption : public TwoNodes {
   }
 };
 
-TEST_F(KubePreemption, MoreVictimsAreTheFewestAndLowestAndALastResort) {
+TEST_F(KubePreemption, MoreVictimsAreALastResortOfTheLowestAndListedHighestFirst) {
   Hold(2);
   Place("a", 1, 0);
   Place("b", 1, 1);
   Place("c", 2, 2);
   Place("equal", 2, 10);
   Place("whole", 8, 5, "", "m");
-  EXPECT_EQ(Amended(Preemptor(2), {{"n", "a"}}), Lines{"n a b"});
-  EXPECT_EQ(Amended(Preemptor(3), {{"n", "a"}}), Lines{"n a c"});
+  EXPECT_EQ(Amended(Preemptor(2), {{"n", "a"}}), Lines{"n b a"});
+  EXPECT_EQ(Amended(Preemptor(3), {{"n", "a"}}), Lines{"n c a"});
   EXPECT_EQ(Amended(Preemptor(5), {{"n", "a"}}), Lines{});
   EXPECT_EQ(Amended(Preemptor(3), {{"n", "a"}, {"m", "whole"}, {"gone", "x"}}), Lines{"m whole"});
   const std::string whole_pods =
@@ -203,6 +204,40 @@ TEST_F(KubePreemption, NobodyElseGoesWhileTheViewsStillShowTheFirstVictim) {
   const std::string pod = Preemptor(8, "Pending, nominatedNodeName: n");
   Filter(pod);
   EXPECT_EQ(Amended(pod, {{"m", "bystander"}}), Lines{});
+}
+
+TEST_F(KubePreemption, WhatTheVictimsLeaveBesideAReservationIsKeptForThePreemptor) {
+  const auto passed = [&](const std::string& pod) {
+    const std::string body = fmt::format(R"({{"Pod":{},"NodeNames":["n"]}})", pod);
+    return Doc(store.Call("POST", "/extender/default/kube-scheduler/filter", body))["NodeNames"].Items().size() == 1;
+  };
+  const Spec nominee = GpuPod("urgent", 6, "priority: 10,", "", "Pending, nominatedNodeName: n");
+  Hold(2);
+  store.Post(Added(nominee));
+  EXPECT_FALSE(passed(ObjectJson(GpuPod("replacement", 1))));
+  EXPECT_TRUE(passed(ObjectJson(GpuPod("higher", 1, "priority: 11,"))));
+  EXPECT_TRUE(passed(ObjectJson(nominee)));
+  store.Post(Deleted(GpuPod("held-n", 2, "", "", "Pending", 2)));
+  EXPECT_TRUE(passed(ObjectJson(GpuPod("replacement", 8))));
+}
+
+TEST_F(KubePreemption, OnlyAnExtenderLooksForWhatItRefusedBeforeARestart) {
+  const auto told = [](const std::string& name, const std::string& message) {
+    return Added(GpuPod(name, 9, "", "",
+                        "Pending, conditions: [{type: PodScheduled, status: 'False', message: '" + message + "'}]"));
+  };
+  const auto recovered = [&] {
+    store.Reopen();
+    RecoverRefusedPods(*store.reader().Live(), store.cluster().refused, Now());
+    Lines names;
+    for (const RefusedPods::EntryPtr& entry : store.cluster().refused.All()) names.push_back(entry->pod.name);
+    return names;
+  };
+  store.Post(told("kube", "0/2 nodes are available: 2 reckon: nvidia.com/gpu is reserved.") +
+             told("volcano", "0/2 nodes are unavailable: 2 reckon: nvidia.com/gpu is reserved."));
+  EXPECT_EQ(recovered(), Lines{});
+  Filter(Preemptor(9));
+  EXPECT_EQ(recovered(), Lines{"kube"});
 }
 
 std::string CacheJson(const std::vector<SessionTask>& tasks) {
@@ -289,6 +324,17 @@ TEST_F(CacheDrifts, EachWayToKeepAPodIsToldAndASlowBindingIsNone) {
                                    "v's cache keeps the pod ml/elsewhere on n, but it is bound to m",
                                    "v's cache keeps the pod ml/gone on n, but it does not exist",
                                    "v's cache keeps the pod ml/waiting on n, but it is not bound"}));
+}
+
+TEST_F(CacheDrifts, ABindingThatNeverComesIsOneAndASlowOneCountsTowardsNoOther) {
+  store.Post(Added(GpuPod("stuck", 1)) + Added(GpuPod("slow", 1)));
+  const SessionTask stuck{"stuck", 1, kVolcanoBinding};
+  const SessionTask slow{"slow", 1, kVolcanoBinding};
+  Send(0, {stuck, slow});
+  store.Post(Deleted(GpuPod("slow", 1, "", "", "Pending", 2)));
+  EXPECT_EQ(Send(500, {stuck, slow}), Lines{});
+  EXPECT_EQ(Send(899, {stuck}), Lines{});
+  EXPECT_EQ(Send(900, {stuck}), Lines{"v's cache keeps the pod ml/stuck on n, but it is not bound"});
 }
 
 TEST_F(CacheDrifts, OneSchedulerDoesNotClearAnotherAndSilenceLetsItLapse) {
