@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "base/error.h"
 
@@ -11,7 +12,68 @@ namespace reckon {
 
 using Element = simdjson::dom::element;
 
+namespace {
+
+// A value on simdjson's tape, whose format its doc/tape.md gives. Reading facts is mostly looking members up, and the
+// library's iterators take three times as long over that.
+struct TapePlace {
+  const simdjson::dom::document* document;
+  std::size_t index;
+
+  std::uint64_t word() const { return document->tape[index]; }
+  char tag() const { return static_cast<char>(word() >> 56); }
+  TapePlace Following() const { return {document, index + 1}; }
+
+  // Past this value and all that is in it.
+  TapePlace After() const {
+    if (tag() == '{' || tag() == '[') return {document, static_cast<std::uint32_t>(word())};
+    return {document, index + (tag() == 'l' || tag() == 'u' || tag() == 'd' ? 2 : 1)};
+  }
+
+  // Of an object or array. It stops counting at 2^24.
+  std::size_t Count() const { return word() >> 32 & 0xff'ffff; }
+
+  std::string_view Text() const {
+    const auto* stored = reinterpret_cast<const char*>(&document->string_buf[word() << 8 >> 8]);
+    std::uint32_t length = 0;
+    std::memcpy(&length, stored, sizeof(length));
+    return {stored + sizeof(length), length};
+  }
+
+  Json::Type type() const {
+    switch (tag()) {
+      case '{':
+        return Json::Type::kObject;
+      case '[':
+        return Json::Type::kArray;
+      case '"':
+        return Json::Type::kString;
+      case 't':
+      case 'f':
+        return Json::Type::kBool;
+      case 'n':
+        return Json::Type::kAbsent;
+      default:
+        return Json::Type::kNumber;
+    }
+  }
+
+  // Of an object.
+  std::optional<TapePlace> Member(std::string_view key) const {
+    for (TapePlace entry = Following(); entry.tag() != '}'; entry = entry.Following().After()) {
+      // Most keys are told apart by their length and last byte, which spares a call of memcmp.
+      const std::string_view name = entry.Text();
+      if (name.size() == key.size() && (key.empty() || name.back() == key.back()) && name == key)
+        return entry.Following();
+    }
+    return std::nullopt;
+  }
+};
+
+}  // namespace
+
 struct JsonAccess {
+  static TapePlace PlaceOf(const Json& json) { return std::bit_cast<TapePlace>(json.element_); }
   static Element Unwrap(const Json& json) { return std::bit_cast<Element>(json.element_); }
 
   static Json Absent(const Json& parent, std::string_view key) {
@@ -22,26 +84,9 @@ struct JsonAccess {
     return child;
   }
 
-  static void Fill(Json& json, Element element) {
-    json.element_ = std::bit_cast<decltype(json.element_)>(element);
-    json.type_ = TypeOf(element);
-  }
-
-  static Json::Type TypeOf(Element element) {
-    switch (element.type()) {
-      case simdjson::dom::element_type::OBJECT:
-        return Json::Type::kObject;
-      case simdjson::dom::element_type::ARRAY:
-        return Json::Type::kArray;
-      case simdjson::dom::element_type::STRING:
-        return Json::Type::kString;
-      case simdjson::dom::element_type::BOOL:
-        return Json::Type::kBool;
-      case simdjson::dom::element_type::NULL_VALUE:
-        return Json::Type::kAbsent;
-      default:
-        return Json::Type::kNumber;
-    }
+  static void Fill(Json& json, TapePlace place) {
+    json.element_ = std::bit_cast<decltype(json.element_)>(place);
+    json.type_ = place.type();
   }
 };
 
@@ -63,49 +108,46 @@ void Json::Complain(std::string_view complaint) const {
 }
 
 bool Json::Is(Type wanted, std::string_view complaint) const {
-  if (type_ != wanted && type_ != Type::kAbsent) Complain(complaint);
+  if (type_ != wanted && type_ != Type::kAbsent) [[unlikely]]
+    Complain(complaint);
   return type_ == wanted;
 }
 
 Json Json::operator[](std::string_view key) const {
   Json member = JsonAccess::Absent(*this, key);
   if (!Is(Type::kObject, "is not an object")) return member;
-  const simdjson::dom::object object = JsonAccess::Unwrap(*this).get_object().value_unsafe();
-  for (auto entry = object.begin(), end = object.end(); entry != end; ++entry) {
-    // Most keys are told apart by their length and last byte, which spares a call of memcmp.
-    if (const std::string_view name = entry.key();
-        name.size() != key.size() || (!key.empty() && name.back() != key.back()) || name != key)
-      continue;
-    JsonAccess::Fill(member, entry.value());
-    break;
-  }
+  if (const auto found = JsonAccess::PlaceOf(*this).Member(key)) JsonAccess::Fill(member, *found);
   return member;
 }
 
-bool Json::Has(std::string_view key) const {
-  return type_ == Type::kObject && JsonAccess::Unwrap(*this).at_key(key).error() == 0;
-}
+bool Json::Has(std::string_view key) const { return type_ == Type::kObject && JsonAccess::PlaceOf(*this).Member(key); }
 
 std::vector<Json> Json::Items() const {
   std::vector<Json> items;
   if (!Is(Type::kArray, "is not a list")) return items;
-  const simdjson::dom::array array = JsonAccess::Unwrap(*this).get_array().value_unsafe();
-  items.reserve(array.size());
-  for (const Element item : array) JsonAccess::Fill(items.emplace_back(*this), item);
+  const TapePlace array = JsonAccess::PlaceOf(*this);
+  items.reserve(array.Count());
+  for (TapePlace item = array.Following(); item.tag() != ']'; item = item.After())
+    JsonAccess::Fill(items.emplace_back(*this), item);
   return items;
 }
 
 std::vector<Json> Json::Members() const {
   std::vector<Json> members;
   if (!Is(Type::kObject, "is not an object")) return members;
-  const simdjson::dom::object object = JsonAccess::Unwrap(*this).get_object().value_unsafe();
-  members.reserve(object.size());
-  for (const auto [key, value] : object) JsonAccess::Fill(members.emplace_back(JsonAccess::Absent(*this, key)), value);
+  const TapePlace object = JsonAccess::PlaceOf(*this);
+  members.reserve(object.Count());
+  for (TapePlace entry = object.Following(); entry.tag() != '}'; entry = entry.Following().After()) {
+    Json& member = members.emplace_back(*this);
+    member.parent_key_ = key_;
+    member.key_ = entry.Text();
+    JsonAccess::Fill(member, entry.Following());
+  }
   return members;
 }
 
 std::string_view Json::String() const {
-  return Is(Type::kString, "is not a string") ? JsonAccess::Unwrap(*this).get_string().value_unsafe() : "";
+  return Is(Type::kString, "is not a string") ? JsonAccess::PlaceOf(*this).Text() : "";
 }
 
 std::optional<std::int64_t> Json::Int() const {
@@ -179,7 +221,7 @@ std::optional<Json> JsonParser::TryParse(std::string_view text, std::size_t read
     parser_->error = parser_->dom.parse(WithLongIntegersAsFloats(text)).get(root);
   if (parser_->error != 0) return std::nullopt;
   Json json;
-  JsonAccess::Fill(json, root);
+  JsonAccess::Fill(json, std::bit_cast<TapePlace>(root));
   return json;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace reckon {
 
@@ -14,7 +15,8 @@ JsonWriter& JsonWriter::Key(std::string_view key) {
 }
 
 JsonWriter& JsonWriter::Value(std::string_view text) {
-  Raw("\"");
+  if (std::exchange(needs_comma_, true)) out_ += ',';
+  out_ += '"';
   std::size_t plain_from = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);
@@ -60,8 +62,8 @@ JsonWriter& JsonWriter::Sorted(const Json& value) {
 }
 
 JsonWriter& JsonWriter::Open(char bracket) {
-  Raw({&bracket, 1});
-  needs_comma_ = false;
+  if (std::exchange(needs_comma_, false)) out_ += ',';
+  out_ += bracket;
   return *this;
 }
 

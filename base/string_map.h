@@ -11,7 +11,10 @@ namespace reckon {
 
 struct StringHash {
   using is_transparent = void;
-  std::size_t operator()(std::string_view text) const { return absl::Hash<std::string_view>{}(text); }
+  // For the standard's view it would fall back on std::hash, which is slower.
+  std::size_t operator()(std::string_view text) const {
+    return absl::Hash<absl::string_view>{}({text.data(), text.size()});
+  }
 };
 
 template <typename Value>

@@ -21,6 +21,17 @@ std::optional<Time> Parse(const char* format, std::string_view text, absl::TimeZ
   return FromNanos(absl::ToUnixNanos(std::clamp(time, absl::UnixEpoch(), kLatest)));
 }
 
+// Kubernetes writes its times as 2026-03-02T09:00:00Z. An event has several, and Abseil takes a microsecond for each.
+std::optional<Time> ParseAsKubernetesWrites(std::string_view text) {
+  constexpr std::string_view kShape = "0000-00-00T00:00:00Z";
+  const auto fits = [](char byte, char shape) { return shape == '0' ? byte >= '0' && byte <= '9' : byte == shape; };
+  if (!std::ranges::equal(text, kShape, fits)) return std::nullopt;
+  const auto two = [text](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  const std::chrono::year_month_day day = std::chrono::year(two(0) * 100 + two(2)) / two(5) / two(8);
+  if (two(0) != 20 || !day.ok() || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
+  return std::chrono::sys_days(day) + std::chrono::seconds((two(11) * 60 + two(14)) * 60 + two(17));
+}
+
 std::string InTwoUnits(std::int64_t large, char large_unit, std::int64_t small, char small_unit) {
   return small == 0 ? fmt::format("{}{}", large, large_unit)
                     : fmt::format("{}{}{}{}", large, large_unit, small, small_unit);
@@ -41,6 +52,7 @@ std::vector<Stretch> Merged(std::vector<Stretch> stretches) {
 Time Now() { return std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now()); }
 
 std::optional<Time> ParseTime(std::string_view text) {
+  if (const auto time = ParseAsKubernetesWrites(text)) return time;
   const bool spaced = text.size() > kDateLength && text[kDateLength] == ' ';
   return Parse(spaced ? "%Y-%m-%d %H:%M:%E*S%Ez" : absl::RFC3339_full, text, absl::UTCTimeZone());
 }

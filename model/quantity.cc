@@ -67,15 +67,19 @@ std::optional<Int128> ParseQuantity(std::string_view text) {
   text = Trimmed(text);
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
-  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const auto in_number = [](char byte) { return (byte >= '0' && byte <= '9') || byte == '.'; };
+  const std::string_view number(text.begin(), std::ranges::find_if_not(text, in_number));
   const std::size_t point = number.find('.');
   const std::string_view fraction = point == std::string_view::npos ? "" : number.substr(point + 1);
   std::string digits = std::string(number.substr(0, point)).append(fraction);
   const auto scale = ParseSuffix(text.substr(number.size()));
   if (!scale || digits.empty() || fraction.find('.') != std::string_view::npos) return std::nullopt;
 
-  for (std::size_t i = 0; i < scale->power_of_1024; ++i) MultiplyBy1024(digits);
+  // Only a fraction can be rounded, and so needs multiplying first, digit by digit.
+  std::size_t powers_left = scale->power_of_1024;
+  for (; powers_left > 0 && !fraction.empty(); --powers_left) MultiplyBy1024(digits);
   Int128 nanos = Shifted(digits, scale->power_of_ten + 9 - std::ssize(fraction));
+  for (; powers_left > 0; --powers_left) nanos = std::min(nanos, kInt64Max * kNanosPerUnit) * 1024;
   if (scale->power_of_1024 > 0) nanos = std::min(nanos, kInt64Max * kNanosPerUnit);
   return negative ? -nanos : nanos;
 }

@@ -1,7 +1,7 @@
 #include "ingest/read/credential_names.h"
 
 #include <algorithm>
-#include <array>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -61,11 +61,34 @@ std::vector<std::string_view> WordsOf(std::string_view name, std::string_view lo
   return words;
 }
 
-// Spares most names the split into words. Every credential's name has one of these.
-bool HasTellingPart(std::string_view lowered) {
-  static constexpr auto kParts = std::to_array<std::string_view>(
-      {"pass", "token", "secret", "key", "pw", "pat", "auth", "cred", "cookie", "bearer", "jwt"});
-  return std::ranges::any_of(kParts, [&](std::string_view part) { return lowered.find(part) != std::string::npos; });
+// Spares most names the split into words. Every credential's name has one of these, in any case: "cre" is in "secret"
+// too.
+bool HasTellingPart(std::string_view name) {
+  // The last four bytes, with the bit of lower case set.
+  std::uint32_t recent = 0;
+  constexpr auto kPacked = [](std::string_view part) {
+    std::uint32_t bytes = 0;
+    for (const char byte : part) bytes = bytes << 8 | static_cast<unsigned char>(byte) | 0x20;
+    return bytes;
+  };
+  for (const char byte : name) {
+    recent = recent << 8 | kPacked({&byte, 1});
+    switch (recent & 0xff'ffff) {
+      case kPacked("pas"):
+      case kPacked("tok"):
+      case kPacked("cre"):
+      case kPacked("key"):
+      case kPacked("pat"):
+      case kPacked("uth"):
+      case kPacked("coo"):
+      case kPacked("bea"):
+      case kPacked("jwt"):
+        return true;
+      default:
+        if ((recent & 0xffff) == kPacked("pw")) return true;
+    }
+  }
+  return false;
 }
 
 bool NamesPassword(std::span<const std::string_view> words) {
@@ -96,8 +119,8 @@ bool IsPath(std::string_view text) {
 }  // namespace
 
 bool NamesCredential(std::string_view name) {
+  if (!HasTellingPart(name)) return false;
   const std::string lowered = Lowered(name);
-  if (!HasTellingPart(lowered)) return false;
   std::vector<std::string_view> words = WordsOf(name, lowered);
   if (words.empty() || std::ranges::find(words, "ref") != words.end()) return false;
   // ALLOW_EMPTY_PASSWORD=yes is told by its value, but what follows --no-password is no value at all.

@@ -1,6 +1,7 @@
 #include "ingest/read/credential_text.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "ingest/read/credential_names.h"
@@ -12,10 +13,20 @@ constexpr std::string_view kDigits = "0123456789";
 // A shorter user in a URL is taken for a person's name.
 constexpr std::size_t kTokenAsUserLengthMin = 20;
 
-bool IsNameByte(char byte) {
-  return (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || (byte >= '0' && byte <= '9') || byte == '_' ||
-         byte == '-' || byte == '.';
+using ByteSet = std::array<bool, 256>;
+
+constexpr ByteSet SetOfBytes(std::string_view bytes) {
+  ByteSet set{};
+  for (const char byte : bytes) set[static_cast<unsigned char>(byte)] = true;
+  return set;
 }
+
+constexpr ByteSet kNameBytes = SetOfBytes("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.");
+// One of these is between any name and its value.
+constexpr ByteSet kSeparators = SetOfBytes("=: \t,");
+
+constexpr auto kIsNameByte = [](char byte) { return kNameBytes[static_cast<unsigned char>(byte)]; };
+constexpr auto kIsSeparator = [](char byte) { return kSeparators[static_cast<unsigned char>(byte)]; };
 
 bool IsOneOf(char byte, std::string_view bytes) { return std::ranges::find(bytes, byte) != bytes.end(); }
 
@@ -51,7 +62,7 @@ class TextScan {
     return std::min(text_.find_first_not_of(bytes, at), text_.size());
   }
   std::size_t NameEnd(std::size_t at) const {
-    while (IsNameByte(At(at))) ++at;
+    while (kIsNameByte(At(at))) ++at;
     return at;
   }
   // A quote may be escaped, inside another.
@@ -182,13 +193,13 @@ class TextScan {
 }  // namespace
 
 std::optional<std::string> TextWithoutCredentials(std::string_view text) {
-  if (std::ranges::none_of(text, [](char byte) { return IsOneOf(byte, "=: \t,"); })) return std::nullopt;
+  if (std::ranges::none_of(text, kIsSeparator)) return std::nullopt;
   std::optional<std::string> blanked = TextScan(text).Run();
   // Taking a value out can change how the rest reads. Text that tangled cannot be trusted, and goes whole.
   if (blanked && TextScan(*blanked).Run()) blanked->clear();
   return blanked;
 }
 
-bool IsSettingName(std::string_view text) { return !text.empty() && std::ranges::all_of(text, IsNameByte); }
+bool IsSettingName(std::string_view text) { return !text.empty() && std::ranges::all_of(text, kIsNameByte); }
 
 }  // namespace reckon

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json_writer.h"
+#include "base/string_map.h"
 #include "base/text.h"
 #include "ingest/read/credential_names.h"
 #include "ingest/read/credential_text.h"
@@ -26,7 +27,7 @@ enum class Holding : std::uint8_t {
 
 Holding HoldingOf(std::string_view key) {
   static const auto kByKey = [] {
-    std::unordered_map<std::string_view, Holding> table;
+    ViewMap<Holding> table;
     const auto add = [&](Holding holding, std::string_view keys) {
       for (const std::string_view one : Split(keys, ' ')) table.emplace(one, holding);
     };
@@ -149,7 +150,7 @@ class CredentialSearch {
         SearchValue(member, AnnotatesCredential(key));
       } else if (of_settings || key.starts_with("spark.")) {
         SearchValue(member, NamesCredential(entry && key == "value" ? entry_name : key));
-      } else if (IsSettingName(member.String()) || member.type() != Json::Type::kString) {
+      } else if (member.type() != Json::Type::kString || IsSettingName(member.String())) {
         continue;  // A single word holds nothing, and most values are one.
       } else if (const Holding inner = HoldingOf(key); inner == Holding::kSettings || inner == Holding::kCommand) {
         SearchValue(member, false);

@@ -157,6 +157,12 @@ TEST(RowMap, SnapshotsStayAsTheyWereWhileItChanges) {
   RowMap<Numbered> rows;
   Model model;
   std::vector<std::pair<RowMap<Numbered>::Snapshot, Model>> snapshots;
+  std::vector<RowMap<Numbered>::RowPtr> first;
+  for (int i = 0; i < 601; ++i) {
+    first.push_back(
+        std::make_shared<const Numbered>(Numbered{std::to_string(3 * i), model[std::to_string(3 * i)] = i}));
+  }
+  rows.PutAll(std::move(first));
   for (int step = 0; step < 40'000; ++step) {
     const std::string key = std::to_string(random() % 2000);
     // It grows, empties, and grows again.
