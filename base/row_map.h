@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace reckon {
@@ -101,6 +102,30 @@ class RowMap {
     }
   }
 
+  // Into an empty map it takes a fraction of the time of Put for each. REQUIRES: their keys differ.
+  void PutAll(std::vector<RowPtr> rows) {
+    if (!empty() || rows.size() <= kPageRowsMax) {
+      for (RowPtr& row : rows) Put(std::move(row));
+      return;
+    }
+    // A row's key is three pointers away.
+    std::vector<std::pair<std::string_view, RowPtr*>> by_key;
+    by_key.reserve(rows.size());
+    for (RowPtr& row : rows) by_key.emplace_back(row->key(), &row);
+    std::ranges::sort(by_key);
+    std::vector<std::shared_ptr<Page>> level;
+    for (const auto& [key, row] : by_key) PageWithRoom(level).rows.push_back(std::move(*row));
+    while (level.size() > 1) {
+      for (std::shared_ptr<Page>& child : std::exchange(level, {})) {
+        Page& parent = PageWithRoom(level);
+        parent.rows.push_back(child->rows.front());
+        parent.children.push_back(std::move(child));
+      }
+    }
+    current_.root_ = level.front();
+    current_.size_ = rows.size();
+  }
+
   void Erase(std::string_view key) {
     if (Find(key) == nullptr) return;
     std::shared_ptr<Page>& root = current_.root_;
@@ -165,6 +190,12 @@ class RowMap {
   }
 
   std::shared_ptr<Page> NewPage() const { return std::make_shared<Page>(Page{.generation = generation_}); }
+
+  Page& PageWithRoom(std::vector<std::shared_ptr<Page>>& level) const {
+    if (level.empty() || level.back()->rows.size() == kPageRowsMax)
+      level.emplace_back(NewPage())->rows.reserve(kPageRowsMax);
+    return *level.back();
+  }
 
   Page& Writable(std::shared_ptr<Page>& page) const {
     if (page->generation != generation_) {

@@ -32,8 +32,12 @@ void Ending::Observe(const Rank& rank, const fb::Job& job) {
   phase = job.reported();
 }
 
+void Object::SetEnding(const Ending& next) {
+  if (next != ending()) known_ending = next == kNoEnding ? nullptr : std::make_shared<const Ending>(next);
+}
+
 Phase Object::Word() const {
-  return job()->terminating() && IsTerminal(ending.phase) ? ending.phase : job()->reported();
+  return job()->terminating() && IsTerminal(ending().phase) ? ending().phase : job()->reported();
 }
 
 void TaskTimes::Observe(const fb::Facts& task, Time now) {
@@ -48,6 +52,7 @@ void TaskTimes::Observe(const fb::Facts& task, Time now) {
 
 TaskStatus Object::Status() const {
   const fb::Task& newest = *task();
+  const Ending& ending = this->ending();
   if (!ending.first_terminal && !gone) return {.phase = newest.phase(), .active = true};
 
   const std::optional<Time> finished_at = std::max(ending.finished_at, StoredTime(newest.finished_at()));

@@ -35,7 +35,11 @@ struct Ending {
   void Observe(const Rank& rank, const fb::Task& task);
   // For a job, `newest_terminal` and `phase` are of its newest version that has ended or is not being deleted.
   void Observe(const Rank& rank, const fb::Job& job);
+
+  bool operator==(const Ending&) const = default;
 };
+
+inline constexpr Ending kNoEnding;
 
 // When things happened to a pod, by the log where the pod does not say. Unlike its Ending, they outlast an epoch.
 struct TaskTimes {
@@ -68,8 +72,12 @@ struct Object {
   bool gone = false;
   std::optional<Version> absent_through;  // The highest version of a list that lacks it.
   Time review_at;                         // When the fold may forget it, if it is gone.
-  Ending ending;
+  // Null while it is empty, as it is for most objects, which it would make twice as large.
+  std::shared_ptr<const Ending> known_ending;
   TaskTimes times;
+
+  const Ending& ending() const { return known_ending ? *known_ending : kNoEnding; }
+  void SetEnding(const Ending& next);
 
   // Null for other kinds.
   const fb::Task* task() const { return facts->detail_as_Task(); }

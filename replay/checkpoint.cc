@@ -42,15 +42,15 @@ flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) 
   };
   add_rank(&stored::ObjectBuilder::add_rank, object.rank);
   if (object.absent_through) add_rank(&stored::ObjectBuilder::add_absent_through, Rank{*object.absent_through});
-  add_rank(&stored::ObjectBuilder::add_first_terminating, object.ending.first_terminating);
-  add_rank(&stored::ObjectBuilder::add_first_terminal, object.ending.first_terminal);
-  add_rank(&stored::ObjectBuilder::add_newest_terminal, object.ending.newest_terminal);
+  add_rank(&stored::ObjectBuilder::add_first_terminating, object.ending().first_terminating);
+  add_rank(&stored::ObjectBuilder::add_first_terminal, object.ending().first_terminal);
+  add_rank(&stored::ObjectBuilder::add_newest_terminal, object.ending().newest_terminal);
   out.add_seq(object.seq);
   if (object.owner_logged_in) out.add_owner_logged_in(*object.owner_logged_in);
   if (object.gone) out.add_review_at(ToNanos(object.review_at));
-  out.add_finished_at(ToNanos(object.ending.finished_at));
-  out.add_stop_requested_at(ToNanos(object.ending.stop_requested_at));
-  out.add_disrupted_at(ToNanos(object.ending.disrupted_at));
+  out.add_finished_at(ToNanos(object.ending().finished_at));
+  out.add_stop_requested_at(ToNanos(object.ending().stop_requested_at));
+  out.add_disrupted_at(ToNanos(object.ending().disrupted_at));
   out.add_seen_created_at(ToNanos(object.times.created_at));
   out.add_bound_at(ToNanos(object.times.bound_at));
   out.add_seen_ended_at(ToNanos(object.times.seen_ended_at));
@@ -60,9 +60,9 @@ flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) 
   out.add_uid(uid);
   out.add_facts(facts);
   out.add_gone(object.gone);
-  out.add_terminal_phase(static_cast<std::uint8_t>(object.ending.phase));
-  out.add_disrupted(object.ending.disrupted);
-  out.add_disruption(static_cast<std::uint8_t>(object.ending.disruption));
+  out.add_terminal_phase(static_cast<std::uint8_t>(object.ending().phase));
+  out.add_disrupted(object.ending().disrupted);
+  out.add_disruption(static_cast<std::uint8_t>(object.ending().disruption));
   out.add_bound_by_own_word(object.times.bound_by_own_word);
   return out.Finish();
 }
@@ -74,21 +74,22 @@ SharedFacts TakeFacts(const Stored& in, const FactsSource& facts_of) {
 }
 
 ObjectPtr Take(const stored::Object& in, const FactsSource& facts_of) {
-  return std::make_shared<const Object>(
-      Object{.id = std::make_shared<const Identity>(Text(in.kind()), Text(in.scope()), Text(in.name()), Text(in.uid())),
-             .rank = Unpack(*in.rank()),
-             .seq = Seq(in.seq()),
-             .facts = TakeFacts(in, facts_of),
-             .owner_logged_in = in.owner_logged_in() < 0 ? std::nullopt : std::optional<Epoch>(in.owner_logged_in()),
-             .gone = in.gone(),
-             .absent_through = UnpackVersion(in.absent_through()),
-             .review_at = FromNanos(in.review_at()),
-             .ending = {Unpack(in.first_terminating()), Unpack(in.first_terminal()), Unpack(in.newest_terminal()),
-                        static_cast<Phase>(in.terminal_phase()), in.disrupted(), StoredTime(in.finished_at()),
-                        StoredTime(in.stop_requested_at()), static_cast<fb::Disruption>(in.disruption()),
-                        StoredTime(in.disrupted_at())},
-             .times = {StoredTime(in.seen_created_at()), StoredTime(in.bound_at()), in.bound_by_own_word(),
-                       StoredTime(in.seen_ended_at())}});
+  Object object{
+      .id = std::make_shared<const Identity>(Text(in.kind()), Text(in.scope()), Text(in.name()), Text(in.uid())),
+      .rank = Unpack(*in.rank()),
+      .seq = Seq(in.seq()),
+      .facts = TakeFacts(in, facts_of),
+      .owner_logged_in = in.owner_logged_in() < 0 ? std::nullopt : std::optional<Epoch>(in.owner_logged_in()),
+      .gone = in.gone(),
+      .absent_through = UnpackVersion(in.absent_through()),
+      .review_at = FromNanos(in.review_at()),
+      .times = {StoredTime(in.seen_created_at()), StoredTime(in.bound_at()), in.bound_by_own_word(),
+                StoredTime(in.seen_ended_at())}};
+  object.SetEnding({Unpack(in.first_terminating()), Unpack(in.first_terminal()), Unpack(in.newest_terminal()),
+                    static_cast<Phase>(in.terminal_phase()), in.disrupted(), StoredTime(in.finished_at()),
+                    StoredTime(in.stop_requested_at()), static_cast<fb::Disruption>(in.disruption()),
+                    StoredTime(in.disrupted_at())});
+  return std::make_shared<const Object>(std::move(object));
 }
 
 flatbuffers::Offset<stored::ForgottenGroup> Put(Builder& builder, const SavedGroup& saved) {

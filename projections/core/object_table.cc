@@ -80,12 +80,14 @@ void ObjectTable::ApplyObject(const Record& record, Changes& changes) {
   if (!before || rank > before->rank) AdoptVersion(record, rank, *after);
   // The log takes the same version again only to mend an object that was cut off.
   if (Exists(before) && rank == before->rank && !record.outdated) AdoptVersion(record, rank, *after);
+  Ending ending = after->ending();
   if (const fb::Facts& facts = *fb::GetFacts(record.facts.data()); facts.detail_type() == fb::Detail::Task) {
-    after->ending.Observe(rank, *facts.detail_as_Task());
+    ending.Observe(rank, *facts.detail_as_Task());
     after->times.Observe(facts, record.time);
   } else if (const fb::Job* job = facts.detail_as_Job()) {
-    after->ending.Observe(rank, *job);
+    ending.Observe(rank, *job);
   }
+  after->SetEnding(ending);
 
   // The log marks every record that is not the highest of its name, so this one takes the name from its holder.
   if (!record.outdated && !(Exists(before) && before->id == after->id)) {
@@ -114,7 +116,7 @@ std::optional<Object> ObjectTable::FirstSight(Kind& kind, const Record& record) 
 }
 
 void ObjectTable::AdoptVersion(const Record& record, const Rank& rank, Object& object) {
-  if (rank.version.epoch != object.rank.version.epoch) object.ending = {};
+  if (rank.version.epoch != object.rank.version.epoch) object.SetEnding({});
   if (object.id->name() != record.name || object.id->scope() != record.scope) object.id = IdentityOf(record);
   if (object.facts.bytes() != record.facts) object.facts = SharedFacts(record.facts);
   object.rank = rank;
@@ -223,9 +225,11 @@ std::optional<Time> ObjectTable::ListedAt(std::string_view kind, std::string_vie
 void ObjectTable::Publish(ObjectViews& views) {
   for (auto& [name, kind] : kinds_) {
     if (!published_) {
+      std::vector<ObjectPtr> existing;
       for (const auto& [uid, object] : kind.by_uid) {
-        if (!object->gone) kind.rows.Put(object);
+        if (!object->gone) existing.push_back(object);
       }
+      kind.rows.PutAll(std::move(existing));
     }
     views.kinds.emplace(name, KindRows{kind.history.summary, kind.rows.Freeze()});
   }
@@ -273,6 +277,12 @@ std::vector<ObjectPtr> ObjectTable::Objects() const {
 
 void ObjectTable::Restore(const std::map<std::string, KindHistory>& histories, const std::vector<ObjectPtr>& objects) {
   for (const auto& [name, history] : histories) KindNamed(name).history = history;
+  ViewMap<std::size_t> counts;
+  for (const ObjectPtr& object : objects) ++counts[object->id->kind()];
+  for (const auto& [name, count] : counts) {
+    KindNamed(name).by_uid.reserve(count);
+    KindNamed(name).live_uid_by_name.reserve(count);
+  }
   for (const ObjectPtr& object : objects) Store(KindNamed(object->id->kind()), nullptr, object);
 }
 

@@ -13,7 +13,7 @@ constexpr std::chrono::minutes kFailureLag{2};
 
 // Versions tell apart what happened within one second.
 Rank FirstStopping(const Object& task) {
-  const Ending& ending = task.ending;
+  const Ending& ending = task.ending();
   return std::min({task.rank, ending.first_terminating.value_or(task.rank), ending.first_terminal.value_or(task.rank)});
 }
 

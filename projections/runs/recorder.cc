@@ -17,8 +17,8 @@ bool HasEnded(const ObjectPtr& task) { return task && !task->Status().active; }
 bool EndedAlike(const Object& a, const Object& b) {
   const auto outcome = [](const Object& task) {
     const fb::Task& facts = *task.task();
-    return std::tuple(task.Status().phase, task.Status().interrupted, task.ending.finished_at, task.times.bound_at,
-                      StopTimeOf(task), task.Status().interrupted ? task.ending.disruption : fb::Disruption::None,
+    return std::tuple(task.Status().phase, task.Status().interrupted, task.ending().finished_at, task.times.bound_at,
+                      StopTimeOf(task), task.Status().interrupted ? task.ending().disruption : fb::Disruption::None,
                       Text(facts.node()), facts.exit_code().value_or(-1), Text(facts.reason()));
   };
   return outcome(a) == outcome(b);
@@ -51,7 +51,7 @@ Recorder::Recorder(Fold& fold, EntrySink& sink)
   const FoldState state = fold.Save();
   for (const ObjectPtr& object : state.objects) {
     if (!object->gone && object->facts->detail_type() == fb::Detail::Node) nodes_[object->id->name()] = object;
-    if (object->ending.disruption != fb::Disruption::Preemption) continue;
+    if (object->ending().disruption != fb::Disruption::Preemption) continue;
     Time& last = last_preemption_[Text(object->task()->node())];
     last = std::max(last, object->times.seen_ended_at.value_or(state.time));
   }
@@ -145,7 +145,7 @@ void Recorder::NoteTask(const Record& record, const ObjectChange& change) {
   const fb::Task& task = *after->task();
   const std::string_view node = Text(task.node());
   const bool ended = HasEnded(after);
-  if (after->ending.disruption == fb::Disruption::Preemption) last_preemption_[node] = stamp_.time;
+  if (after->ending().disruption == fb::Disruption::Preemption) last_preemption_[node] = stamp_.time;
   if (HasEnded(before) && ended && EndedAlike(*before, *after)) return;
   // The fold may have forgotten an earlier end of it.
   if (before ? HasEnded(before) : record.uid_logged || record.version.epoch > 0)
@@ -164,8 +164,8 @@ void Recorder::NoteTask(const Record& record, const ObjectChange& change) {
   if (ended) return EndRun(*after);
 
   // The node may be back to normal before the pod has gone.
-  const fb::Disruption disruption = after->ending.disruption;
-  const fb::Node* host = !before || before->ending.disruption != disruption ? NodeNamed(node) : nullptr;
+  const fb::Disruption disruption = after->ending().disruption;
+  const fb::Node* host = !before || before->ending().disruption != disruption ? NodeNamed(node) : nullptr;
   const bool drained = host != nullptr && disruption == fb::Disruption::EvictionApi && host->draining();
   if (drained || (host != nullptr && disruption == fb::Disruption::Taint && host->silent()))
     sink_.AddNote(stamp_, Clue{after->id->uid(), StopTimeOf(*after).value_or(stamp_.time),
@@ -198,7 +198,7 @@ void Recorder::EndRun(const Object& task) {
 void Recorder::BlameSurroundings(const Object& task, Run& run) const {
   const fb::Node* node = NodeNamed(run.node);
   const bool node_lost = node != nullptr ? node->silent() : !run.node.empty() && fold_.HasSeen("Node");
-  const fb::Disruption disruption = task.ending.disruption;
+  const fb::Disruption disruption = task.ending().disruption;
   if (disruption == fb::Disruption::EvictionApi && (node_lost || (node != nullptr && node->draining())))
     run.cause = Cause::kDrained;
   if (disruption == fb::Disruption::Taint && node_lost) run.cause = Cause::kNodeLost;
@@ -208,12 +208,12 @@ void Recorder::BlameSurroundings(const Object& task, Run& run) const {
     return owner->object && owner->object->job() != nullptr && !RequestedStop(*owner->object).empty();
   };
   // A kubelet that said how the pod ended was not lost then.
-  if (node_lost && !task.ending.finished_at) {
+  if (node_lost && !task.ending().finished_at) {
     run.cause = Cause::kNodeLost;
   } else if (vertex != nullptr && std::ranges::any_of(Graph::OwnersOf(*vertex), stops)) {
     run.cause = Cause::kJobStopped;
-  } else if (task.task()->exit_container() != nullptr && task.ending.finished_at < run.stopped_at &&
-             task.ending.stop_requested_at) {
+  } else if (task.task()->exit_container() != nullptr && task.ending().finished_at < run.stopped_at &&
+             task.ending().stop_requested_at) {
     // A pod that restarts its containers never fails. Its controller deletes it once they have failed too often.
     run.cause = Text(task.task()->exit_reason()) == "OOMKilled" ? Cause::kOomKilled : Cause::kFailed;
   }

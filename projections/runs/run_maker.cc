@@ -26,7 +26,7 @@ Cause KubeletsCause(const fb::Task& task) {
 Cause OwnCause(const Object& task, const TaskStatus& status) {
   const fb::Task& facts = *task.task();
   if (const Cause cause = KubeletsCause(facts); cause != Cause::kNone) return cause;
-  if (status.interrupted) return std::max(CauseOf(task.ending.disruption), Cause::kDeleted);
+  if (status.interrupted) return std::max(CauseOf(task.ending().disruption), Cause::kDeleted);
   if (status.phase == Phase::Succeeded) return Cause::kSucceeded;
   return Text(facts.exit_reason()) == "OOMKilled" ? Cause::kOomKilled : Cause::kFailed;
 }
@@ -34,7 +34,7 @@ Cause OwnCause(const Object& task, const TaskStatus& status) {
 // A clock that runs ahead must not end it after the log has seen it end.
 Time EndTimeOf(const Object& task) {
   const std::optional<Time> seen = task.times.seen_ended_at;
-  const std::optional<Time> said = task.ending.finished_at;
+  const std::optional<Time> said = task.ending().finished_at;
   if (said && (task.task()->all_finished() || !seen)) return std::min(*said, seen.value_or(*said));
   return seen.value_or(task.Status().ended_at.value_or(kLogBegins));
 }
@@ -76,7 +76,7 @@ Resources Unpacked(PackedAmounts amounts) {
 std::optional<Time> StopTimeOf(const Object& task) {
   const TaskStatus status = task.Status();
   if (!status.active && (!status.interrupted || KubeletsCause(*task.task()) != Cause::kNone)) return std::nullopt;
-  const Ending& ending = task.ending;
+  const Ending& ending = task.ending();
   std::optional<Time> earliest = status.active ? std::nullopt : std::optional(EndTimeOf(task));
   const bool disrupted = CauseOf(ending.disruption) != Cause::kNone;
   for (const std::optional<Time> said : {ending.stop_requested_at, disrupted ? ending.disrupted_at : std::nullopt}) {
@@ -169,7 +169,7 @@ Run RunMaker::RunOf(const Object& task, const Employer& employer, std::int64_t m
   if (facts.exit_code().has_value()) run.exit_code = facts.exit_code().value();
   if (run.stopped_at) {
     run.user = Text(facts.deleted_by());
-    if (facts.stop() != nullptr && facts.stop()->disruption() == task.ending.disruption)
+    if (facts.stop() != nullptr && facts.stop()->disruption() == task.ending().disruption)
       run.message = Text(facts.stop()->message());
   } else if (facts.message() != nullptr) {
     run.message = Text(facts.message());

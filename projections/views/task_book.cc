@@ -1,5 +1,7 @@
 #include "projections/views/task_book.h"
 
+#include <algorithm>
+
 #include "projections/core/links.h"
 #include "projections/core/object_table.h"
 #include "projections/views/device_book.h"
@@ -41,7 +43,13 @@ void TaskBook::Erase(const Vertex& task) {
 }
 
 void TaskBook::Publish(Views& views) {
-  for (const Vertex* task : std::exchange(unpublished_, {})) PublishTask(*task);
+  std::vector<const Vertex*> changed(unpublished_.begin(), unpublished_.end());
+  unpublished_ = {};
+  // In the order of memory, which after a checkpoint is also that of their objects and facts.
+  std::ranges::sort(changed, std::less<>());
+  std::vector<RowMap<TaskRow>::RowPtr> rows;
+  for (const Vertex* task : changed) PublishTask(*task, rows);
+  tasks_.PutAll(std::move(rows));
   views.tasks = tasks_.Freeze();
   views.waiting = waiting_.Freeze();
   views.forgotten = forgotten_.Freeze();
@@ -49,7 +57,7 @@ void TaskBook::Publish(Views& views) {
   SetTaskTotals(existing_, views.totals);
 }
 
-void TaskBook::PublishTask(const Vertex& task) {
+void TaskBook::PublishTask(const Vertex& task, std::vector<RowMap<TaskRow>::RowPtr>& rows) {
   RECKON_ASSERT(task.place.has_value());
   if (task.forgotten) {
     return forgotten_.Put(
@@ -62,7 +70,7 @@ void TaskBook::PublishTask(const Vertex& task) {
   } else {
     waiting_.Erase(task.uid);
   }
-  tasks_.Put(std::move(row));
+  rows.push_back(std::move(row));
 }
 
 TaskRow TaskBook::RowOf(const Vertex& task) const {

@@ -27,7 +27,8 @@ class TaskBook final : public Book {
   Membership MembershipOf(const Vertex& task) const;
   IdentityPtr MissingJobOf(const Vertex& task) const;
   TaskRow RowOf(const Vertex& task) const;
-  void PublishTask(const Vertex& task);
+  // Adds its row of the tasks, if it has one, to `rows`.
+  void PublishTask(const Vertex& task, std::vector<RowMap<TaskRow>::RowPtr>& rows);
 
   Tally existing_;
   absl::flat_hash_set<const Vertex*> unpublished_;
