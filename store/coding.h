@@ -1,6 +1,8 @@
 // Integers as bytes.
 #pragma once
 
+#include <endian.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,7 +14,8 @@ namespace reckon {
 
 // Big-endian, so that keys sort as their numbers do.
 inline void PutFixed(std::uint64_t value, std::string& out) {
-  for (int shift = 56; shift >= 0; shift -= 8) out += static_cast<char>(value >> shift);
+  const std::uint64_t big = htobe64(value);
+  out.append(reinterpret_cast<const char*>(&big), sizeof(big));
 }
 
 inline std::string Fixed(std::uint64_t value) {

@@ -66,7 +66,7 @@ struct Layout {
 // In the order of Column.
 constexpr auto kLayouts = std::to_array<Layout>({
     {"default", 4 * kKiB, 0, false},
-    {"records", 256 * kKiB, 2, false},
+    {"records", kMiB, 3, false},
     {"bodies", 256 * kKiB, 3, false},
     {"index", 16 * kKiB, 1, true},
     {"checkpoints", 4 * kKiB, 0, false},
@@ -78,6 +78,8 @@ rocksdb::ColumnFamilyDescriptor Describe(const Layout& layout) {
   static const std::shared_ptr<rocksdb::Cache> kBlockCache = rocksdb::NewLRUCache(48 * kMiB, 2);
   rocksdb::BlockBasedTableOptions table;
   table.block_size = layout.block_bytes;
+  // Neighbouring keys share nearly all their bytes, and a restart writes one out in full.
+  table.block_restart_interval = 64;
   table.block_cache = kBlockCache;
   // Debian's build has no hardware CRC32C.
   table.checksum = rocksdb::kXXH3;
@@ -194,7 +196,8 @@ void Database::Open(bool create) {
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.max_total_wal_size = 128 * kMiB;
   options.max_open_files = 256;
-  options.manifest_preallocation_size = 0;
+  // An idle cluster would hold 9 MiB for its write-ahead log.
+  options.allow_fallocate = false;
   options.max_manifest_file_size = 4 * kMiB;
   options.allow_concurrent_memtable_write = false;
   // Appends come one at a time, so grouping gains little. TSan takes its copy of another thread's batch for a race.
@@ -357,7 +360,6 @@ void Database::Batch::Commit() {
   database_.RequireWritable();
   rocksdb::WriteOptions options;
   options.sync = true;
-  options.memtable_insert_hint_per_batch = true;
   const rocksdb::Status status = database_.db_->Write(options, batch_.get());
   if (!status.ok()) database_.errors_->Set(status);
   Check(status, database_.directory_);
