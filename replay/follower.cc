@@ -40,6 +40,12 @@ void Follower::Apply(const Record& record) {
   if (checkpoint) StartCheckpoint();
 }
 
+void Follower::PrepareToStop() {
+  if (fold_->seq() < last_checkpoint_ + std::max(kSpacingMin, fold_->size() / 4)) return;
+  journal_.Shelve(fold_->seq());
+  StartCheckpoint();
+}
+
 bool Follower::CheckpointIsDue() const {
   return fold_->seq() >=
          last_checkpoint_ + std::max(kSpacingMin, fold_->size() + (kRecordsPerObject - 1) * fold_->existing());

@@ -19,6 +19,8 @@ class Follower {
 
   // REQUIRES: `record` is in the log, and is the one after the last that was applied.
   void Apply(const Record& record);
+  // Leaves a checkpoint for the next start, if that would have much to replay.
+  void PrepareToStop();
   const Fold& fold() const { return *fold_; }
   ViewsPtr Publish() { return fold_->Publish(); }
 

@@ -49,19 +49,28 @@ Revision InferDeletion(const Log& log, Seq end, const std::vector<Incarnation>& 
 }  // namespace
 
 std::vector<Incarnation> HistoryOf(const Log& log, const Views& views, std::string_view kind, std::string_view scope,
-                                   std::string_view name) {
+                                   std::string_view name, std::uint64_t limit) {
   std::map<std::string, Incarnation> by_uid;
   const Object* live = views.OfKind(kind).Find(scope, name);
-  for (Seq seq = log.LatestOf(kind, scope, name); seq != 0;) {
+  const NameChain chain = log.ChainOf(kind, scope, name);
+  // A streak that a trim has cut into is of an unknown length.
+  std::uint64_t streak_left = limit != 0 && chain.streak_from > log.base() ? chain.streak_length : 0;
+  for (Seq seq = chain.latest; seq != 0;) {
     // A trim breaks the chain, but keeps the version that is live.
     const Seq after_break = live != nullptr && live->seq < seq ? live->seq : Seq();
     log.Visit(std::exchange(seq, after_break), [&](const Record& record) {
       seq = record.previous;
+      if (streak_left > 0) --streak_left;
       if (record.seq > views.seq) return;
       Incarnation& incarnation = by_uid[std::string(record.uid)];
       if (!incarnation.id) incarnation.id = std::make_shared<const Identity>(kind, scope, name, record.uid);
       incarnation.revisions.push_back(
           {record.seq, record.time, record.type, record.version, record.outdated, StableHash(record.facts)});
+      // The streak's first record is always read, since it may tell of the end of the one before.
+      if (streak_left > 1 && incarnation.revisions.size() > limit) {
+        incarnation.skipped = std::exchange(streak_left, 1) - 1;
+        seq = chain.streak_from;
+      }
     });
   }
   std::vector<Incarnation> all;

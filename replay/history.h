@@ -25,11 +25,13 @@ struct Incarnation {
   IdentityPtr id;
   bool exists = false;
   std::vector<Revision> revisions;  // By version.
+  std::uint64_t skipped = 0;        // How many more there are.
 };
 
-// As far as `views` reach, oldest first.
+// As far as `views` reach, oldest first. With a `limit`, it may skip revisions before the one that precedes an
+// incarnation's last so many.
 std::vector<Incarnation> HistoryOf(const Log& log, const Views& views, std::string_view kind, std::string_view scope,
-                                   std::string_view name);
+                                   std::string_view name, std::uint64_t limit = 0);
 
 // What the revision at `index` changed. Empty for the first, and for an inferred deletion.
 std::vector<FieldChange> ChangesOf(const Incarnation& incarnation, std::size_t index, bool managed_fields,

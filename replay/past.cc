@@ -2,18 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "replay/base.h"
 #include "replay/checkpoint.h"
 
 namespace reckon {
-namespace {
-
-constexpr std::size_t kRecentViewsMax = 4;
-
-}  // namespace
 
 void CheckFacts(const Record& record) {
   if (Verified<fb::Facts>(record.facts) == nullptr) {
@@ -61,27 +54,21 @@ std::unique_ptr<Fold> FoldAt(Log& log, Seq seq) {
   }
 }
 
-ViewsPtr ViewsWithoutDormant(Log& log, Seq seq) {
-  const Seq latest = log.checkpoints().LatestUpTo(seq);
-  if (latest <= log.base()) return nullptr;
-  WakeKeys keys;
-  Fold fold(ReadAwake(latest, log.checkpoints(), keys));
-  log.Scan(latest, seq, [&](const Record& record) {
+bool PastFold::AdvanceTo(const Log& log, Seq seq) {
+  log.Scan(fold->seq(), seq, [&](const Record& record) {
     CheckFacts(record);
-    if (!Wakes(record, keys)) fold.Apply(record);
-    return fold.seq() == record.seq;
+    if (!Wakes(record, wake_keys)) fold->Apply(record);
+    return fold->seq() == record.seq;
   });
-  return fold.seq() == seq ? fold.Publish() : nullptr;
+  return fold->seq() == seq;
 }
 
-ViewsPtr ViewsAt(Log& log, Seq seq) {
-  try {
-    if (ViewsPtr views = ViewsWithoutDormant(log, seq)) return views;
-  } catch (const Error& error) {
-    // FoldAt makes a damaged checkpoint again, and starts over after a trim.
-    if (error.code() != ErrorCode::kDamaged && error.code() != ErrorCode::kGone) throw;
-  }
-  return FoldAt(log, seq)->Publish();
+std::optional<PastFold> FoldWithoutDormant(Log& log, Seq seq) {
+  const Seq latest = log.checkpoints().LatestUpTo(seq);
+  if (latest <= log.base()) return std::nullopt;
+  PastFold past;
+  past.fold = std::make_unique<Fold>(ReadAwake(latest, log.checkpoints(), past.wake_keys));
+  return past.AdvanceTo(log, seq) ? std::optional(std::move(past)) : std::nullopt;
 }
 
 std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forgotten, const Log& log) {
@@ -98,27 +85,6 @@ std::vector<std::shared_ptr<const TaskRow>> RecallTasks(const ForgottenRow& forg
     }
   }
   return rows;
-}
-
-ViewsPtr RecentViews::Find(Seq seq) {
-  const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(recent_, seq, [](const ViewsPtr& views) { return views->seq; });
-  if (found == recent_.end()) return nullptr;
-  recent_.splice(recent_.begin(), recent_, found);
-  return *found;
-}
-
-void RecentViews::Keep(ViewsPtr views) {
-  std::list<ViewsPtr> evicted;  // Freed after the lock is.
-  const std::lock_guard lock(mutex_);
-  recent_.remove(views);
-  recent_.push_front(std::move(views));
-  if (recent_.size() > kRecentViewsMax) evicted.splice(evicted.end(), recent_, std::prev(recent_.end()));
-}
-
-void RecentViews::Clear() {
-  const std::lock_guard lock(mutex_);
-  recent_.clear();
 }
 
 }  // namespace reckon

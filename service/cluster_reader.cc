@@ -41,8 +41,7 @@ ViewsPtr ClusterReader::At(Seq seq, ReplayLane lane) {
   const ReplayLimit::Turn turn = replays_->Enter(lane);
   const SharedLock hold(derived_mutex_);
   ViewsPtr views = recent_.Find(seq);
-  if (!views) recent_.Keep(views = ViewsAt(log_, seq));
-  return views;
+  return views ? views : recent_.Replay(log_, seq);
 }
 
 void ClusterReader::Keep(ViewsPtr views) {

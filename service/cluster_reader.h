@@ -6,7 +6,7 @@
 #include "base/mutex.h"
 #include "ingest/watch/source_board.h"
 #include "model/point.h"
-#include "replay/past.h"
+#include "replay/recent_views.h"
 #include "replay/runs/journal.h"
 #include "service/ending_counts.h"
 #include "service/feed_rounds.h"
@@ -35,6 +35,8 @@ class ClusterReader {
   ViewsPtr At(Seq seq, ReplayLane lane = ReplayLane::kQueries);
   // Keeps `views` at hand for At(), as the next page of an answer will need, unless a rebuild has outdated them.
   void Keep(ViewsPtr views);
+  // Gives back the memory of past points, unless one has been asked for since `time`.
+  void ForgetPastUnusedSince(Time time) { recent_.ClearIfUnusedSince(time); }
 
   Moment Present() const;
   // `views` as of `time`, which is no earlier than their last record.

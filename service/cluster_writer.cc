@@ -17,6 +17,7 @@ namespace reckon {
 namespace {
 
 constexpr std::size_t kQueueBytes = std::size_t{4} << 20;
+constexpr std::chrono::seconds kProgressEvery{5};
 
 Error ReplicaOnly() {
   return {ErrorCode::kConflict,
@@ -95,6 +96,8 @@ ClusterWriter::~ClusterWriter() {
   replica_.reset();
   queue_.Close();
   if (thread_.joinable()) thread_.join();
+  const MutexLock lock(mutex_);
+  if (follower_) follower_->PrepareToStop();
 }
 
 std::unique_ptr<ResumableSink> ClusterWriter::OpenSink(JobKindsPtr described_with) {
@@ -232,6 +235,11 @@ void ClusterWriter::DeriveIfStale(bool rebuild, const JobKindsPtr& kinds) {
   const bool has_history = log_.last_seq() > 1;
   if (has_history)
     spdlog::info("bringing the facts of {} up to date", Counted(log_.last_seq() - log_.base(), "record"));
+  derivation.progress = [due = Now() + kProgressEvery](std::uint64_t done, std::uint64_t all) mutable {
+    if (Now() < due) return;
+    due = Now() + kProgressEvery;
+    spdlog::info("{} of {} are done", done, Counted(all, "record"));
+  };
   const std::uint64_t derived = log_.Rederive(derivation);
   stats_.derived += derived;
   if (has_history) spdlog::info("derived the facts of {} again", Counted(derived, "record"));

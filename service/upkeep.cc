@@ -12,6 +12,8 @@
 namespace reckon {
 namespace {
 
+constexpr std::chrono::minutes kPastKeptFor{5};
+
 struct Chore {
   Duration every;
   std::function<bool(const Cluster&)> is_due;
@@ -74,6 +76,10 @@ Upkeep::Upkeep(Clusters& clusters, const Retention& retention)
       trims_(Repeat(
           clusters,
           {std::chrono::seconds(1), [](const Cluster& cluster) { return !cluster.reader().rebuilding(); },
-           [retention](Cluster& cluster) { ReviewRetention(cluster, retention, Now()); }, std::launch::deferred})) {}
+           [retention](Cluster& cluster) { ReviewRetention(cluster, retention, Now()); }, std::launch::deferred})),
+      past_points_(
+          Repeat(clusters, {std::chrono::seconds(10), [](const Cluster&) { return true; },
+                            [](Cluster& cluster) { cluster.reader().ForgetPastUnusedSince(Now() - kPastKeptFor); },
+                            std::launch::deferred})) {}
 
 }  // namespace reckon

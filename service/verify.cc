@@ -14,7 +14,10 @@ constexpr std::uint64_t kAbandonStride = 1024;
 class Verifier {
  public:
   Verifier(Log& log, JobKindsPtr kinds)
-      : log_(log), describer_(std::move(kinds)), bodies_(log_.Bodies()), fold_(BaseOf(log_)) {}
+      : log_(log),
+        describer_(std::move(kinds)),
+        bodies_(log_.Bodies(BodyReader::Reach::kWholeLog)),
+        fold_(BaseOf(log_)) {}
 
   Verification Run(const Views& live, const std::function<bool()>& abandoned) {
     std::vector<Seq> checkpoints;

@@ -90,12 +90,20 @@ Seq BaseOfBody(Seq seq, std::string_view stored) {
   return *distance == 0 ? Seq() : seq - *distance;
 }
 
-BodyReader::BodyReader(const Database& database, const std::atomic<Seq>& log_base)
-    : database_(database), log_base_(log_base), recent_(kReadCacheBytes) {}
+BodyReader::BodyReader(const Database& database, const std::atomic<Seq>& log_base, Reach reach)
+    : database_(database),
+      log_base_(log_base),
+      recent_(reach == Reach::kWholeLog ? 2 * kBaseCacheBytes : kReadCacheBytes) {}
 
 const std::string& BodyReader::Read(Seq seq) {
   recent_.Shrink();
   return Decode(seq, 1);
+}
+
+const std::string& BodyReader::ReadInOrder(const Record& record) {
+  const std::string& body = Read(record.seq);
+  recent_.Erase(Fixed(record.previous));
+  return body;
 }
 
 const std::string& BodyReader::Decode(Seq seq, int chain_length) {

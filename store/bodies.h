@@ -49,11 +49,16 @@ Seq BaseOfBody(Seq seq, std::string_view stored);
 // Remembers recent bodies, so reading in order decodes each once. One thread only.
 class BodyReader {
  public:
+  // One that reads a whole log remembers as much as the writer did, and so finds nearly every base at hand.
+  enum class Reach : std::uint8_t { kSome, kWholeLog };
+
   // `log_base` tells a body that was trimmed from one that is missing.
-  BodyReader(const Database& database, const std::atomic<Seq>& log_base);
+  BodyReader(const Database& database, const std::atomic<Seq>& log_base, Reach reach);
 
   // The result lasts until the next call. Throws kDamaged and kGone.
   const std::string& Read(Seq seq);
+  // The same when going through the log. It forgets the body that this one replaces.
+  const std::string& ReadInOrder(const Record& record);
 
  private:
   const std::string& Decode(Seq seq, int chain_length);

@@ -1,5 +1,6 @@
 #include "store/index.h"
 
+#include <algorithm>
 #include <limits>
 #include <tuple>
 
@@ -54,6 +55,10 @@ const fb::NameHead* ReadHead(const std::string& bytes) {
   throw Error(ErrorCode::kDamaged, "the name index is damaged; run `reckon rebuild`");
 }
 
+NameChain ChainIn(const fb::NameHead& head) {
+  return {Seq(head.latest_seq()), Seq(head.streak_from()), head.streak_length()};
+}
+
 Seq DeletedAt(std::string_view uid_entry) { return GetSeq(uid_entry.substr(std::min(sizeof(Seq), uid_entry.size()))); }
 
 std::string UidKey(std::string_view uid) { return std::string("u").append(uid); }
@@ -74,7 +79,6 @@ bool IndexWriter::Add(Record& record, const Description& description, const Sent
       return false;
     std::string entry = Fixed(record.seq);
     PutVarint(sent.body_bytes, entry);
-    batch.Put(Column::kIndex, version_key, entry);
     uncommitted_versions_[std::move(version_key)] = std::move(entry);
   }
   for (const std::string& guard : description.guards) unwritten_guards_[GuardKey(guard)] = record.seq;
@@ -111,7 +115,7 @@ bool IndexWriter::IsNewOccurrence(const Record& record, const std::string& versi
 bool IndexWriter::AddObject(Record& record, const std::string& version_key, const Sent& sent, Database::Batch& batch) {
   std::string name_key = NameKey(record.kind, record.scope, record.name);
   Head head = HeadOf(name_key);
-  if (head.deleted && head.latest <= horizon.seq) head = {};
+  if (head.deleted && head.chain.latest <= horizon.seq) head = {};
   const bool deleted = record.type == MessageType::Deleted;
   const auto order = std::tuple(record.version, record.uid, deleted) <=>
                      std::tuple(head.version, std::string_view(head.uid), head.deleted);
@@ -137,29 +141,38 @@ bool IndexWriter::AddObject(Record& record, const std::string& version_key, cons
       batch.Put(Column::kIndex, key, deletions_.Put(key, std::move(version), sizeof(Version)));
   }
   RECKON_ASSERT(record.outdated || record.version >= head.version);
-  record.previous = head.latest;
+  record.previous = head.chain.latest;
   record.uid_logged = logged_in >= record.version.epoch || (maybe_forgotten && (record.outdated || deleted));
   if (!record.uid_logged || deleted) {
     const UidEntry entry{std::max(record.version.epoch, logged_in.value_or(0)), deleted ? record.seq : Seq()};
     batch.Put(Column::kIndex, UidKey(record.uid), Fixed(*entry.epoch) + (deleted ? Fixed(record.seq) : ""));
     uids_.Put(record.uid, entry, 0);
   }
-  if (!record.outdated) head = {record.version, std::string(record.uid), deleted};
+  const bool in_order = !record.outdated && order > 0;
+  const bool in_streak = in_order && head.uid == record.uid && head.chain.streak_length > 0;
+  head.chain = in_streak ? NameChain{record.seq, head.chain.streak_from, head.chain.streak_length + 1}
+                         : NameChain{record.seq, record.seq, in_order ? 1U : 0U};
+  if (!record.outdated) head = {record.version, std::string(record.uid), deleted, head.chain};
   head.deleted |= predates_trim;
-  head.latest = record.seq;
   heads_.Put(name_key, std::move(head), record.uid.size());
   unwritten_heads_.insert(std::move(name_key));
   return true;
 }
 
 void IndexWriter::Finish(Database::Batch& batch) {
+  // New versions are neighbours, and RocksDB inserts a key that follows the last one without a search.
+  std::vector<std::pair<std::string_view, std::string_view>> versions(uncommitted_versions_.begin(),
+                                                                      uncommitted_versions_.end());
+  std::ranges::sort(versions);
+  for (const auto& [key, entry] : versions) batch.Put(Column::kIndex, key, entry);
   flatbuffers::FlatBufferBuilder builder;
   for (const std::string& name_key : unwritten_heads_) {
     const Head& head = HeadOf(name_key);
     const auto& [epoch, version] = head.version;
     builder.Clear();
-    const auto stored = fb::CreateNameHead(builder, epoch, version.high, version.low, PutText(builder, head.uid),
-                                           head.deleted, head.latest);
+    const auto stored =
+        fb::CreateNameHead(builder, epoch, version.high, version.low, PutText(builder, head.uid), head.deleted,
+                           head.chain.latest, head.chain.streak_from, head.chain.streak_length);
     batch.Put(Column::kIndex, name_key, Finished(builder, stored));
   }
   for (const auto& [key, seq] : std::exchange(unwritten_guards_, {})) batch.Put(Column::kIndex, key, Fixed(seq));
@@ -185,7 +198,7 @@ const IndexWriter::Head& IndexWriter::HeadOf(const std::string& name_key) {
   if (!bytes) return heads_.Put(name_key, {}, 0);
   const fb::NameHead* stored = ReadHead(*bytes);
   const Version version{stored->epoch(), {stored->version_high(), stored->version_low()}};
-  return heads_.Put(name_key, {version, std::string(Text(stored->uid())), stored->deleted(), Seq(stored->latest_seq())},
+  return heads_.Put(name_key, {version, std::string(Text(stored->uid())), stored->deleted(), ChainIn(*stored)},
                     bytes->size());
 }
 
@@ -249,9 +262,9 @@ bool HasSameVersion(const Database& database, const Record& record) {
   return !record.uid.empty() && database.Get(Column::kIndex, VersionKey(record));
 }
 
-Seq LatestOf(const Database& database, std::string_view kind, std::string_view scope, std::string_view name) {
+NameChain ChainOf(const Database& database, std::string_view kind, std::string_view scope, std::string_view name) {
   const auto bytes = database.Get(Column::kIndex, NameKey(kind, scope, name));
-  return Seq(bytes ? ReadHead(*bytes)->latest_seq() : 0);
+  return bytes ? ChainIn(*ReadHead(*bytes)) : NameChain();
 }
 
 std::vector<std::string> ScopesOf(const Database& database, std::string_view kind, std::string_view name) {
@@ -260,7 +273,7 @@ std::vector<std::string> ScopesOf(const Database& database, std::string_view kin
   Database::Cursor cursor(database, Column::kIndex);
   for (std::string from = prefix; cursor.SeekAtOrAfter(from) && cursor.key().starts_with(prefix);) {
     const std::string scope(cursor.key().substr(prefix.size(), cursor.key().find('\0', prefix.size()) - prefix.size()));
-    if (LatestOf(database, kind, scope, name) != 0) scopes.push_back(scope);
+    if (ChainOf(database, kind, scope, name).latest != 0) scopes.push_back(scope);
     from = prefix + scope + '\1';
   }
   return scopes;

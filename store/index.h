@@ -23,6 +23,14 @@ namespace reckon {
 // whenever it is swept away.
 bool IsObsolete(std::string_view key, std::string_view value, Seq base);
 
+// The end of a name's records, which link back from there.
+struct NameChain {
+  Seq latest;  // Zero for a name that the log has not seen.
+  // The streak is the latest records, as far back as they are of one UID and came in order. It may be empty.
+  Seq streak_from;
+  std::uint64_t streak_length = 0;
+};
+
 // Sees its own additions before they are committed. One thread only.
 class IndexWriter {
  public:
@@ -50,7 +58,7 @@ class IndexWriter {
     Version version;
     std::string uid;
     bool deleted = false;
-    Seq latest;  // Zero for a name that the log has not seen.
+    NameChain chain;
   };
 
   struct UidEntry {
@@ -85,8 +93,7 @@ bool IsIndexed(const Database& database, const Record& record);
 // Whether the index has a record of the same kind, version, type and UID.
 bool HasSameVersion(const Database& database, const Record& record);
 
-// The latest record of a name, or 0.
-Seq LatestOf(const Database& database, std::string_view kind, std::string_view scope, std::string_view name);
+NameChain ChainOf(const Database& database, std::string_view kind, std::string_view scope, std::string_view name);
 // The namespaces in which a kind has had a name. It costs a step for each namespace.
 std::vector<std::string> ScopesOf(const Database& database, std::string_view kind, std::string_view name);
 // The first record of a kind at exactly this version, or 0.

@@ -287,7 +287,7 @@ Message MessageOf(const Record& record, BodyReader& bodies) {
           .time = record.time,
           .epoch = versioned ? std::optional(record.version.epoch) : std::nullopt,
           .request_id = std::string(record.request_id),
-          .body = bodies.Read(record.seq)};
+          .body = bodies.ReadInOrder(record)};
 }
 
 }  // namespace reckon

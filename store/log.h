@@ -40,6 +40,8 @@ struct Derivation {
   std::string facts_stamp;
   // If it is not the log's, all that was folded is dropped.
   std::string fold_stamp;
+  // Is told now and then how many of the records are done. It may be null.
+  std::function<void(std::uint64_t done, std::uint64_t all)> progress;
 };
 
 // Append, Recover and Rederive are for one thread, the writer. All else is safe from any thread.
@@ -89,8 +91,11 @@ class Log {
   bool MayBeRepeat(const Event& event) const;
   bool IsIndexed(const Record& record) const { return reckon::IsIndexed(database_, record); }
   // As in index.h.
+  NameChain ChainOf(std::string_view kind, std::string_view scope, std::string_view name) const {
+    return reckon::ChainOf(database_, kind, scope, name);
+  }
   Seq LatestOf(std::string_view kind, std::string_view scope, std::string_view name) const {
-    return reckon::LatestOf(database_, kind, scope, name);
+    return ChainOf(kind, scope, name).latest;
   }
   std::vector<std::string> ScopesOf(std::string_view kind, std::string_view name) const {
     return reckon::ScopesOf(database_, kind, name);
@@ -99,7 +104,7 @@ class Log {
     return reckon::FirstAtVersion(database_, kind, version);
   }
   std::vector<Seq> ListEnds(std::string_view kind) const { return reckon::ListEnds(database_, kind); }
-  BodyReader Bodies() const { return BodyReader(database_, base_); }
+  BodyReader Bodies(BodyReader::Reach reach = BodyReader::Reach::kSome) const { return {database_, base_, reach}; }
 
   // Tells this log from any other whose seqs mean something else.
   const std::string& id() const { return id_; }
@@ -144,7 +149,7 @@ class Log {
   std::uint64_t CountReadable(const std::function<bool(const Record&)>& is_stale) const;
   // Drops what was folded from the record `first` and later ones.
   static void DropFoldedFrom(Seq first, Database::Batch& batch);
-  void DeriveRecords(const Derivation& derivation, Database::Batch& batch);
+  class Deriver;
   void RequireRoom() const;
   std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions);
   Epoch& CachedEpoch(std::string_view kind);
@@ -163,7 +168,7 @@ class Log {
   StringMap<Epoch> epochs_;
 };
 
-// The message that made `record`, with the time and epoch that the log gave it.
+// The message that made `record`, with the time and epoch that the log gave it. It is quickest in the log's order.
 Message MessageOf(const Record& record, BodyReader& bodies);
 
 }  // namespace reckon

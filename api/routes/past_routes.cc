@@ -28,7 +28,7 @@ void GetHistory(const Call& call) {
   for (const Identity& id : FindNames(cluster, request.Required("kind", "pod"), request.Text("namespace"),
                                       request.Required("name", "train-0"))) {
     std::ranges::move(cluster.ReadDerived([&](const Log& log) {
-      return HistoryOf(log, *moment.views, id.kind(), id.scope(), id.name());
+      return HistoryOf(log, *moment.views, id.kind(), id.scope(), id.name(), limit);
     }),
                       std::back_inserter(incarnations));
   }
@@ -39,7 +39,10 @@ void GetHistory(const Call& call) {
     const std::size_t count = incarnation.revisions.size();
     const std::size_t omitted = limit == 0 ? 0 : count - std::min<std::size_t>(count, limit);
     WriteMembers(*incarnation.id, json.BeginObject());
-    json.Member("exists", incarnation.exists).Member("omitted", omitted).Key("versions").BeginArray();
+    json.Member("exists", incarnation.exists)
+        .Member("omitted", omitted + incarnation.skipped)
+        .Key("versions")
+        .BeginArray();
     for (std::size_t index = omitted; index < count; ++index) {
       const Revision& revision = incarnation.revisions[index];
       json.BeginObject().Member("seq", revision.seq).Member("time", revision.time);

@@ -4,6 +4,8 @@
 #include "api/kube/watch.h"
 #include "base/text.h"
 #include "replay/checkpoint.h"
+#include "replay/history.h"
+#include "replay/recent_views.h"
 #include "tests/projections/whole_fold.h"
 #include "tests/support/check.h"
 #include "tests/support/pods.h"
@@ -34,6 +36,38 @@ TEST(History, HasEveryIncarnationWithItsChangesAndInferredDeletions) {
   EXPECT_TRUE(Contains(store.Get("/v1/history?kind=Pod&name=p&managedFields=true").text(),
                        "metadata.managedFields[0].manager"));
   EXPECT_EQ(store.Rows("/v1/history?kind=pod&name=p&at=3&limit=1", "omitted versions.*.seq"), Lines{"2 2"});
+}
+
+TEST(History, WithALimitReadsLittleAndGivesTheEndOfTheWhole) {
+  std::uint64_t skipped = 0;
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    TestStore store;
+    std::mt19937 random(seed);
+    std::string events;
+    for (int step = 1, uid = 0; step <= 40; ++step) {
+      if (random() % 16 == 0) ++uid;
+      const bool late = random() % 16 == 0;
+      const Spec pod{.name = "p", .uid = std::to_string(uid), .version = 100 + 2 * step - (late ? 5 : 0)};
+      events += random() % 24 == 0 ? Deleted(pod, step) : Added(pod, step);
+    }
+    store.Post(events);
+    const Log& log = store.cluster().log();
+    for (const Seq at : {log.last_seq(), Seq(30)}) {
+      const ViewsPtr views = store.reader().At(at);
+      const std::vector<Incarnation> whole = HistoryOf(log, *views, "Pod", "ml", "p");
+      const std::vector<Incarnation> limited = HistoryOf(log, *views, "Pod", "ml", "p", 2);
+      ASSERT_EQ(limited.size(), whole.size());
+      for (std::size_t i = 0; i < whole.size(); ++i) {
+        const std::vector<Revision>& all = whole[i].revisions;
+        const std::vector<Revision>& some = limited[i].revisions;
+        ASSERT_EQ(some.size() + limited[i].skipped, all.size()) << "seed " << seed;
+        for (std::size_t back = 1; back <= std::min<std::size_t>(3, all.size()); ++back)
+          ASSERT_EQ(some[some.size() - back].seq, all[all.size() - back].seq) << "seed " << seed;
+        skipped += limited[i].skipped;
+      }
+    }
+  }
+  EXPECT_GT(skipped, 20);
 }
 
 TEST(History, WhatIsUnknownIsAnsweredWithWhatExists) {
@@ -68,10 +102,12 @@ TEST(PastPoints, AreTheSameWithoutTheDormantObjects) {
     bool has_dormant = false;
     for (Seq seq(1); seq <= log.last_seq(); ++seq) {
       Advance(whole, log, seq);
-      ASSERT_EQ(Digest(*ViewsAt(log, seq)), Digest(*whole.Publish())) << "seed " << seed << ", seq " << seq;
-      const ViewsPtr quick = ViewsWithoutDormant(log, seq);
+      ASSERT_EQ(Digest(*RecentViews().Replay(log, seq)), Digest(*whole.Publish()))
+          << "seed " << seed << ", seq " << seq;
+      const std::optional<PastFold> quick = FoldWithoutDormant(log, seq);
       if (quick) {
-        ASSERT_EQ(Everything(*quick), Everything(*whole.Publish())) << "seed " << seed << ", seq " << seq;
+        ASSERT_EQ(Everything(*quick->fold->Publish()), Everything(*whole.Publish()))
+            << "seed " << seed << ", seq " << seq;
       }
       if (has_dormant) ++(quick ? without_dormant : woken);
       if (seq % 12 != 0) continue;
@@ -84,6 +120,56 @@ TEST(PastPoints, AreTheSameWithoutTheDormantObjects) {
   EXPECT_GT(spared, 100);
   EXPECT_GT(without_dormant, 300);
   EXPECT_GT(woken, 30);
+}
+
+TEST(PastPoints, AreTheSameWhicheverWasAskedForBefore) {
+  for (unsigned seed = 1; seed <= 8; ++seed) {
+    TestStore store;
+    std::string events;
+    for (const Happening& happening : seed % 2 == 0 ? ChaoticHistory(seed, 150) : PlausibleHistory(seed, 150))
+      events += AsEventLine(happening);
+    store.Post(events);
+    Log& log = store.cluster().log();
+    for (Seq seq(40); seq <= log.last_seq(); seq = seq + 40)
+      WriteCheckpoint(FoldAt(log, seq)->Save(), log.checkpoints());
+    RecentViews recent;
+    std::mt19937 random(seed);
+    std::vector<ViewsPtr> asked;
+    for (Seq seq(1); asked.size() < 40;
+         seq = Seq(1 + (seq + random() % (random() % 8 == 0 ? 1000 : 8)) % log.last_seq()))
+      asked.push_back(recent.Replay(log, seq));
+    for (const ViewsPtr& views : asked)
+      ASSERT_EQ(Everything(*views), Everything(*FoldAt(log, views->seq)->Publish()))
+          << "seed " << seed << ", seq " << views->seq;
+  }
+}
+
+TEST(PastPoints, AreForgottenOnceNobodyAsks) {
+  TestStore store;
+  store.Post(GpuNode("n1", 8) + GpuNode("n2", 8));
+  const std::weak_ptr<const Views> past = store.reader().At(Seq(1));
+  store.reader().ForgetPastUnusedSince(Now() - std::chrono::hours(1));
+  EXPECT_FALSE(past.expired());
+  store.reader().ForgetPastUnusedSince(Now() + std::chrono::hours(1));
+  EXPECT_TRUE(past.expired());
+}
+
+TEST(Checkpoints, OneIsLeftAtAStopAfterManyRecords) {
+  TestStore store;
+  std::string events;
+  // Checkpoints are then due every 12,000 records.
+  for (int i = 0; i < 9000; ++i) {
+    events += fmt::format(R"({{"type":"ADDED","object":{{"apiVersion":"v1","kind":"Node","metadata":)"
+                          R"({{"name":"n{0}","uid":"n{0}","resourceVersion":"{1}"}}}}}})"
+                          "\n",
+                          i % 3000, i + 1);
+  }
+  store.Post(events);
+  const std::string digest = store.Digest();
+  ASSERT_EQ(store.cluster().log().checkpoints().LatestUpTo(Seq(9000)), 0);
+  store.Reopen();
+  EXPECT_EQ(store.cluster().log().checkpoints().LatestUpTo(Seq(9000)), 9000);
+  EXPECT_EQ(store.Digest(), digest);
 }
 
 TEST(Diff, HasQueuesAndReservations) {
