@@ -1,6 +1,7 @@
 // Random work on a disk that fails. RECKON_SEEDS says how many seeds to run, and RECKON_FIRST_SEED where to start.
 #include <spdlog/spdlog.h>
 
+#include <future>
 #include <random>
 
 #include "replay/checkpoint.h"
@@ -9,15 +10,41 @@
 #include "tests/store/faults/faulty_disk.h"
 #include "tests/store/faults/setting.h"
 #include "tests/support/check.h"
+#include "tests/support/devices.h"
+#include "tests/support/quotas.h"
 #include "tests/support/world.h"
 
 namespace reckon::testing {
 namespace {
 
+// A change to a device or a quota, or to what holds one.
+Spec DeviceOrQuota(std::minstd_rand& random) {
+  const std::string name = fmt::format("x{}", random() % 3);
+  const int gpus = 1 + static_cast<int>(random() % 4);
+  const std::string card = fmt::format("g{}", random() % 2);
+  const std::array specs{
+      devices::GpuClass(), devices::Slice("slice-" + name, name, fmt::format("{{name: {}}}", card)),
+      devices::GpuClaim("claim-" + name, devices::Allocated(name, devices::Result(name, card), {})),
+      quotas::KueueObject("ClusterQueue", name, "spec: {" + quotas::GpuGroup(quotas::GpuFlavor("std", gpus)) + "}"),
+      quotas::KueueObject("Workload", name, "status: {" + quotas::AdmittedTo("x0", gpus) + "}", "ml")};
+  return specs.at(random() % specs.size());
+}
+
+Lines HistoryWithDevicesAndQuotas(unsigned seed) {
+  std::minstd_rand random(seed);
+  Lines lines;
+  for (const Happening& happening : PlausibleHistory(seed, 240)) {
+    lines.push_back(AsEventLine(happening));
+    if (random() % 8 == 0)
+      lines.push_back(Added(devices::AtVersion(static_cast<int>(lines.size()), DeviceOrQuota(random)), happening.time));
+  }
+  return lines;
+}
+
 // Beside the store, one on a sound disk gets every acknowledged event. It logs each TRIM, but drops nothing.
 class Trial {
  public:
-  explicit Trial(unsigned seed) : random_(seed), disk_(seed), history_(PlausibleHistory(seed, 240)) {
+  explicit Trial(unsigned seed) : random_(seed), disk_(seed), history_(HistoryWithDevicesAndQuotas(seed)) {
     store_.options.env = disk_.env();
     store_.Reopen();
     store_.cluster();
@@ -54,13 +81,14 @@ class Trial {
  private:
   // Gives the name of the step that failed.
   std::string WorkUntilFailure() {
-    const std::array<std::pair<const char*, void (Trial::*)()>, 8> steps{{{"append", &Trial::Append},
+    const std::array<std::pair<const char*, void (Trial::*)()>, 9> steps{{{"append", &Trial::Append},
                                                                           {"append", &Trial::Append},
                                                                           {"append", &Trial::Append},
                                                                           {"append", &Trial::Append},
                                                                           {"repeat", &Trial::Repeat},
                                                                           {"checkpoint", &Trial::Checkpoint},
                                                                           {"trim", &Trial::Trim},
+                                                                          {"rebuild", &Trial::RebuildUnderWrites},
                                                                           {"restart", &Trial::Restart}}};
     for (int count = 0; count < 10 && next_ < history_.size(); ++count) {
       const auto& [name, step] = steps.at(random_() % steps.size());
@@ -78,7 +106,7 @@ class Trial {
   void Append() {
     const std::size_t end = std::min(next_ + 1 + random_() % 12, history_.size());
     last_sent_.clear();
-    for (std::size_t index = next_; index < end; ++index) last_sent_ += AsEventLine(history_[index]);
+    for (std::size_t index = next_; index < end; ++index) last_sent_ += history_[index];
     unacknowledged_ = true;
     acknowledged_ = *store_.Post(last_sent_)["seq"].Int();
     unacknowledged_ = false;
@@ -108,6 +136,12 @@ class Trial {
       twin.writer().Append(TrimMessage(*twin.reader().At(horizon)));
   }
 
+  void RebuildUnderWrites() {
+    std::future<void> rebuild = std::async(std::launch::async, &ClusterWriter::Rebuild, &store_.writer());
+    Append();
+    rebuild.get();
+  }
+
   void Restart() {
     store_.Reopen();
     store_.cluster();
@@ -126,6 +160,12 @@ class Trial {
     const std::string point =
         "?at=" + FormatTime(log.TimeOf(log.base() + random_() % (log.last_seq() - log.base() + 1)));
     EXPECT_EQ(store_.Digest(point), sent_.Digest(point));
+    // What ended in the very instant of a trim is dropped with it.
+    const Time from = log.TimeOf(log.base()) + std::chrono::seconds(1);
+    if (from >= log.TimeOf(log.last_seq())) return;
+    const std::string runs = "/v1/runs?from=" + FormatTime(from) + "&to=" + FormatTime(log.TimeOf(log.last_seq()));
+    const std::string_view fields = "uid node phase milliGpus createdAt boundAt endedAt cause inferred";
+    EXPECT_EQ(store_.Rows(runs, fields), sent_.Rows(runs, fields));
   }
 
   void Resend() {
@@ -139,7 +179,7 @@ class Trial {
   FaultyDisk disk_;
   TestStore store_;
   TestStore sent_;
-  std::vector<Happening> history_;
+  Lines history_;
   std::size_t next_ = 0;
   std::string last_sent_;
   bool unacknowledged_ = false;
