@@ -1,7 +1,6 @@
 """Replicas on a real broker. The tests share it, and each has a cluster of its own."""
 
 import fcntl
-import http.client
 import json
 import lzma
 import re
@@ -10,7 +9,6 @@ import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import pytest
 from cluster import Workload, add_node, add_pod, await_views_equal_list, delete_pod, now, records, sources
@@ -20,7 +18,7 @@ from feed import Follower, keyed
 from format_1 import check_rows, unpack
 from harness import GPU_INCIDENT, SAMPLES, Server, eventually, node, reckon, recording
 from kafka import message
-from replicas import await_ready
+from replicas import await_agreement, await_ready, send_until_acknowledged
 
 
 def await_stopped(server, reason):
@@ -29,25 +27,6 @@ def await_stopped(server, reason):
     assert server.call("GET", "/readyz")[0] == 503
     status, reply = server.call("POST", "/v1/events", node("refused"))
     assert (status, reason in reply["error"]["message"]) == (503, True)
-
-
-def standing(server):
-    return [server.get("/v1/status")[key] for key in ("logId", "seq", "time", "digest")]
-
-
-def await_agreement(*servers):
-    eventually(lambda: all(standing(server) == standing(servers[0]) for server in servers))
-
-
-def send_until_acknowledged(server, lines, progress):
-    deadline = time.monotonic() + 240
-    for start in range(0, len(lines), 100):
-        while time.monotonic() < deadline:
-            with suppress(OSError, http.client.HTTPException):
-                if server.call("POST", "/v1/events", b"".join(lines[start : start + 100]))[0] == 200:
-                    progress.append(start)
-                    break
-            time.sleep(0.1)
 
 
 def test_half_to_each_replica_through_the_death_of_one_and_of_the_broker(replica, broker, serve):

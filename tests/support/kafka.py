@@ -3,7 +3,8 @@
 import os
 import secrets
 import subprocess
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
 
 import flatbuffers
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
@@ -13,7 +14,9 @@ from harness import ROOT, eventually
 
 
 class Broker:
-    def __init__(self, folder):
+    def __init__(self, folder, membership=None):
+        """`membership` has the variables of ops/kafka that make it one of several."""
+        self._membership = membership or {}
         self.folder, (self.port, self.scram_port), self.password = folder, free_ports(2), secrets.token_hex(8)
         self.address = f"127.0.0.1:{self.port}"
         self._settings = {"bootstrap.servers": self.address, "log_level": 0, "reconnect.backoff.max.ms": 500}
@@ -22,7 +25,7 @@ class Broker:
     def start(self):
         with (self.folder / "broker.log").open("ab") as log:
             command = [ROOT / "ops" / "kafka", str(self.port), self.folder / "broker"]
-            env = os.environ | {"SCRAM_PORT": str(self.scram_port), "SCRAM_PASSWORD": self.password}
+            env = os.environ | {"SCRAM_PORT": str(self.scram_port), "SCRAM_PASSWORD": self.password} | self._membership
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env)
         self.admin = AdminClient(self._settings)
         eventually(self._answers, timeout=180)
@@ -73,6 +76,25 @@ class Broker:
         producer = Producer(self._settings | {"transactional.id": secrets.token_hex(4)})
         producer.init_transactions(60)
         return producer
+
+
+@contextmanager
+def brokers(folder, count):
+    """One cluster, by node id. They start side by side, since none answers before most are up."""
+    shared = {"CONTROLLER_PORTS": " ".join(map(str, free_ports(count))), "CLUSTER_ID": secrets.token_hex(10) + "AA"}
+    nodes = range(1, count + 1)
+    with ExitStack() as stack:
+
+        def start(node):
+            (folder / f"kafka-{node}").mkdir()
+            broker = Broker(folder / f"kafka-{node}", shared | {"NODE_ID": str(node)})
+            stack.callback(broker.kill)
+            return broker
+
+        with ThreadPoolExecutor(count) as pool:
+            started = dict(zip(nodes, pool.map(start, nodes), strict=True))
+        eventually(lambda: len(started[1].admin.list_topics(timeout=30).brokers) == count)
+        yield started
 
 
 def is_installed():

@@ -1,6 +1,9 @@
 """Fixtures for replicas on a real broker. The tests of one file share it, and each has a cluster of its own."""
 
+import http.client
 import secrets
+import time
+from contextlib import suppress
 
 import pytest
 from cluster import sources
@@ -38,3 +41,22 @@ def replica(serve, broker, name):
 
 def await_ready(server):
     eventually(lambda: server.call("GET", "/readyz")[0] == 200 and sources(server)["kafka"]["state"] == "Watching")
+
+
+def standing(server):
+    return [server.get("/v1/status")[key] for key in ("logId", "seq", "time", "digest")]
+
+
+def await_agreement(*servers):
+    eventually(lambda: all(standing(server) == standing(servers[0]) for server in servers))
+
+
+def send_until_acknowledged(server, lines, progress):
+    deadline = time.monotonic() + 240
+    for start in range(0, len(lines), 100):
+        while time.monotonic() < deadline:
+            with suppress(OSError, http.client.HTTPException):
+                if server.call("POST", "/v1/events", b"".join(lines[start : start + 100]))[0] == 200:
+                    progress.append(start)
+                    break
+            time.sleep(0.1)
