@@ -53,6 +53,10 @@ def eventually(check, timeout=60, pause=0.05):
     return result
 
 
+def resident_mib(process):
+    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
+
+
 def node(name, version=1, **metadata):
     metadata |= {"name": name, "uid": name, "resourceVersion": str(version)}
     return json.dumps({"type": "ADDED", "object": {"apiVersion": "v1", "kind": "Node", "metadata": metadata}}) + "\n"
