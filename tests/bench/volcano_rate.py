@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
-from batch_systems import VOLCANO, Volcano, volcano_settings
+from batch_systems import VOLCANO, Volcano, is_built, volcano_settings
 from cluster import PODS, await_synced
 from controlplane import ControlPlane
 from gpu_scene import add_gpu_node, gpu_pod_spec
@@ -63,3 +63,14 @@ def run(folder, build, nodes, rounds):
         for turn, setting in enumerate(["predicate", *rounds * ["alone", "shipped"]]):
             rates[setting].append(measure(volcano, folder / f"volcano-{turn}", setting, max(nodes // 6, 1)))
     return rates
+
+
+def volcano(bench):
+    build, nodes, rounds = bench.plan.volcano
+    if not is_built(build):
+        return print("Volcano is not built, so its rate is not measured: run ops/bench volcano.")
+    rates = run(bench.folder, build, nodes, rounds)
+    bench.report.figure(f"Volcano alone on {nodes} nodes", rates["alone"], "pods/s")
+    for setting, what in (("shipped", "the shipped setting"), ("predicate", "the predicate")):
+        bench.report.figure(f"Volcano with {what}", rates[setting], "pods/s")
+        bench.report.ratio("against Volcano alone", rates[setting], rates["alone"][: len(rates[setting])])
