@@ -58,7 +58,7 @@ build_sanitized() {
 run_tests() {
   need_packages python3-pytest python3-confluent-kafka python3-flatbuffers python3-yaml python3-kubernetes \
     python3-jsonschema python3-selenium chromium chromium-driver fonts-dejavu-core postgresql wrk curl
-  need_packages tmux zsh man-db
+  need_packages python3-pytest-xdist tmux zsh man-db
   need_kubernetes
   need_k9s
   need_kafka
@@ -68,7 +68,8 @@ run_tests() {
   local status=0
   printf '%s\n' 0 1 | GTEST_TOTAL_SHARDS=2 xargs -P 2 -I '{}' \
     env GTEST_SHARD_INDEX='{}' "$1/reckon_tests" --gtest_brief=1 --gtest_filter="*$2*" || return
-  /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider -k "$2" "${@:3}" || status=$?
+  # Much of their time is spent waiting. The tests of one file share servers, and so stay together.
+  /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider -n 2 --dist loadfile -k "$2" "${@:3}" || status=$?
   # pytest's 5 means that the filter matched none of its tests.
   if ((status == 5)) && [[ $("$1/reckon_tests" --gtest_list_tests --gtest_filter="*$2*") == *"$2"* ]]; then
     status=0
