@@ -1,5 +1,6 @@
 #include "store/database.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/compaction_filter.h>
 #include <rocksdb/convenience.h>
@@ -291,12 +292,15 @@ void Database::Clear(Column column) {
   batch.Commit();
   // Every lookup would otherwise have to step over the erased range in memory.
   Flush();
+  // A compaction could take up a file while it is being deleted, and RocksDB would then call the database corrupt.
+  Check(db_->PauseBackgroundWork(), directory_);
+  const absl::Cleanup resume = [this] { db_->ContinueBackgroundWork().PermitUncheckedError(); };
   rocksdb::ColumnFamilyMetaData files;
   db_->GetColumnFamilyMetaData(Handle(column), &files);
-  // RocksDB lets only the oldest go. A file that it is compacting stays, and is covered by the erasure.
+  // RocksDB lets only the oldest go. A file that stays is covered by the erasure.
   for (auto level = files.levels.rbegin(); level != files.levels.rend(); ++level) {
     for (auto file = level->files.rbegin(); file != level->files.rend(); ++file) {
-      if (file->being_compacted || !db_->DeleteFile(file->name).ok()) return;
+      if (!db_->DeleteFile(file->name).ok()) return;
     }
   }
 }
