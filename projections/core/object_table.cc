@@ -151,6 +151,8 @@ void ObjectTable::ApplyListEnd(const Record& record, const fb::List& list, Chang
     const bool lacked = (record.scope.empty() || record.scope == object->id->scope()) && !members.contains(uid);
     if (lacked || object->rank.version.epoch < history.epoch) touched.push_back(object);
   }
+  // The runs that end here are listed in this order, which must not be a hash table's.
+  std::ranges::sort(touched, {}, &Object::seq);
   for (const ObjectPtr& before : touched) {
     if (before->rank.version.epoch < history.epoch) {
       Store(kind, before, nullptr);
