@@ -16,7 +16,7 @@ constexpr std::string_view kFoldStampKey = "fold-stamp";
 constexpr std::string_view kRederivedKey = "rederived-at";
 constexpr std::size_t kRederiveBatchRecords = 16'384;
 constexpr std::size_t kRederiveBatchBytes = std::size_t{4} << 20;
-constexpr std::size_t kRoundBodyBytes = std::size_t{8} << 20;
+constexpr std::size_t kRoundBodyBytes = std::size_t{1} << 20;
 
 }  // namespace
 

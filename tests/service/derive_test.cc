@@ -212,7 +212,7 @@ TEST(Stamps, FactsChangeOnlyWithTheirVersion) {
       {"ConfigMap", {"8 1", "af47adc514075d59"}},
       {"Job.batch", {"8 job-5-14ec2e21ceac6157", "cc5598c96aad7c79"}},
       {"Node", {"8 4", "c4e501a1aaf281f0"}},
-      {"Pod", {"8 6-471dd5ec5beac617", "2c286407646fd389"}},
+      {"Pod", {"8 7-471dd5ec5beac617", "2c286407646fd389"}},
       {"TFJob.kubeflow.org", {"8 job-5-f37ddb0df91802", "4daf12ad998409f7"}},
   };
   std::map<std::string, std::uint64_t> hashes;

@@ -164,7 +164,9 @@ class Trial {
     const Time from = log.TimeOf(log.base()) + std::chrono::seconds(1);
     if (from >= log.TimeOf(log.last_seq())) return;
     const std::string runs = "/v1/runs?from=" + FormatTime(from) + "&to=" + FormatTime(log.TimeOf(log.last_seq()));
-    const std::string_view fields = "uid node phase milliGpus createdAt boundAt endedAt cause inferred";
+    // What tells why a pod ended may be from before a trim.
+    const std::string fields =
+        "uid node phase milliGpus createdAt boundAt endedAt" + std::string(log.base() == 0 ? " cause inferred" : "");
     EXPECT_EQ(store_.Rows(runs, fields), sent_.Rows(runs, fields));
   }
 
