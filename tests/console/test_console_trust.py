@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from harness import eventually, node
 from proxies import Delayer
-from scenes import GPU, job_at, node_at, pod_at, time_at
+from scenes import GPU, event, job_at, node_at, pod_at, time_at
 from selenium.webdriver import Keys
 
 NAMES = "tbody td.main .name"
@@ -217,6 +217,62 @@ def test_of_two_jobs_with_one_name_each_is_itself_and_a_failure_before_the_start
     page.shows("#life .badge.bad", "Failed")
     page.click(".namesakes a", "new")
     page.shows("#explanation .summary", "is Pending")
+
+
+def test_a_pods_node_is_the_one_that_had_the_name_then(page, server):
+    server.post(
+        event(0, "v1", "Node", "n", uid="old")
+        + pod_at(5, "early", "n")
+        + event(10, "v1", "Node", "n", uid="old", created=0, gone=True)
+        + event(20, "v1", "Node", "n", uid="new")
+        + pod_at(25, "late", "n")
+        + pod_at(30, "stray", "never-seen")
+    )
+    page.open(server, "page=pods&sort=createdAt")
+    for row, wanted in enumerate(({"name": "n", "uid": "old"}, {"name": "n", "uid": "new"}, {"name": "never-seen"}), 1):
+        page.click(f"tbody tr:nth-child({row}) [data-title=Node] a")
+        page.find("#room")
+        assert page.place == {"kind": "Node"} | wanted
+        page.driver.back()
+        page.lists(NAMES, ["early", "late", "stray"])
+
+
+def test_a_late_answer_to_go_to_does_not_undo_a_later_choice(page, server):
+    server.post(node_at(0, "a") + node_at(10, "b") + node_at(20, "c"))
+    with closing(Delayer(server)) as proxy:
+        page.open(proxy)
+        with proxy.holding("at=1"):
+            page.find("#go-to input").send_keys("1", Keys.ENTER)
+            page.shows("#go-to p", "Looking")
+            page.click("#live")
+            page.lists("#go-to p", [])
+        page.settle()
+        assert page.place == {"at": "3"}
+
+
+def test_the_chart_of_a_node_has_no_marks_of_the_page_before(page, server):
+    server.post(node_at(0, "n") + pod_at(1, "p", "gone") + node_at(60, "n"))
+    with closing(Delayer(server)) as proxy:
+        page.open(proxy, "page=nodes")
+        page.find(".legend .finding")
+        with proxy.holding("search/findings"):
+            page.find(NAMES, "n").click()
+            page.shows("#capacity:not(.stale) h2", "This node's")
+            assert not page.texts(".legend .finding")
+
+
+def test_a_page_past_the_last_does_not_say_that_nothing_matches(page, demo):
+    for name in ("overview", "nodes", "jobs"):
+        page.open(demo, f"page={name}&offset=500")
+        page.shows(".pager", "Past the last of")
+        assert not page.texts(".panel:has(.pager) .empty")
+    page.click(".pager button", "Previous")
+    assert page.texts(NAMES)
+
+
+def test_a_node_is_searched_for_in_any_case(page, demo):
+    page.open(demo, "page=pods&node=GRU4-GPU-000")
+    assert set(page.column("pods", "Node")) == {"gru4-gpu-000"}
 
 
 def test_a_waggle_goal_has_a_page_also_when_it_is_gone(page, demo):

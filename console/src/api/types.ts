@@ -9,6 +9,8 @@ export interface Reference {
   namespace?: string | null;
   name: string;
   uid?: string | null;
+  /** The console's own, for a pod's node: when the pod was bound, which stands in for the UID. */
+  boundAt?: string;
 }
 
 export interface Moment {

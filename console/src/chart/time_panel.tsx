@@ -31,7 +31,9 @@ function useSpans(): { span: Span | undefined; log: Span } {
 export function TimePanel({ node }: { node: string | undefined }) {
   const { timeline, resource, head, place, pointTime } = useScope();
   const { span, log } = useSpans();
-  const found = usePeriod<Found<Finding>>("search/findings", { node, limit: MARKS_MAX }, timeline.loading).data;
+  const marks = usePeriod<Found<Finding>>("search/findings", { node, limit: MARKS_MAX }, timeline.loading);
+  // Those of the page before must not outlast its chart.
+  const found = marks.loading && !timeline.loading ? undefined : marks.data;
   // Marks for only some would mislead.
   const findings = found && found.total <= MARKS_MAX ? found.items : NO_FINDINGS;
 

@@ -17,7 +17,7 @@ const COLUMNS: Column<Drift>[] = [
   { title: "Scheduler", cell: (drift) => drift.scheduler },
   { title: "Its cache", cell: (drift) => <Badge word={drift.type} tone="bad" /> },
   { title: "Pod", class: "main", cell: (drift) => <PodLink of={drift} /> },
-  { title: "Node", cell: (drift) => <NodeLink name={drift.node} /> },
+  { title: "Node", cell: (drift) => <NodeLink of={drift} /> },
   { title: "Since", cell: (drift) => <TimeLink time={drift.since} /> },
   { title: "Message", class: "wide", cell: (drift) => drift.message },
 ];

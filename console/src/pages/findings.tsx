@@ -70,7 +70,7 @@ export function PeriodFindings() {
     >
       {({ items, total }) => (
         <>
-          {items.length > 0 ? (
+          {total > 0 ? (
             <Table columns={COLUMNS} rows={items} keyOf={keyOf} sorted={paging.sort} />
           ) : (
             <Empty>There are none.</Empty>

@@ -84,7 +84,7 @@ export function NodesPage() {
     >
       {({ items, total }) => (
         <>
-          {items.length > 0 ? (
+          {total > 0 ? (
             <Table columns={columns} rows={items} keyOf={(row) => row.node.name} sorted={paging.sort} />
           ) : (
             <Empty>No node matches at this point.</Empty>

@@ -7,6 +7,7 @@ import { JobsPage } from "./jobs";
 import { NodesPage } from "./nodes";
 import { JobPage } from "./object/job";
 import { NodePage } from "./object/node";
+import { NodeOfPod } from "./object/node_of_pod";
 import { PodPage } from "./object/pod";
 import { QuotaPage } from "./object/quota";
 import { OverviewPage } from "./overview";
@@ -42,7 +43,7 @@ interface Page {
 function pageOfObject(subject: Reference): Page {
   const [name, Content] =
     subject.kind === "Node"
-      ? ["node", NodePage]
+      ? ["node", subject.boundAt && !subject.uid ? NodeOfPod : NodePage]
       : subject.kind === "Pod"
         ? ["pod", PodPage]
         : QUOTA_KINDS.includes(subject.kind)
@@ -52,10 +53,10 @@ function pageOfObject(subject: Reference): Page {
   return { name, key: JSON.stringify(subject), tab: `${name}s`, kind: subject.kind, title: fullName(subject), content };
 }
 
-export function pageOf({ page, kind, namespace, name, uid }: Place): Page {
+export function pageOf({ page, kind, namespace, name, uid, boundAt }: Place): Page {
   if (!page && kind && name) {
     const [plainKind = kind, ...group] = kind.split(".");
-    return pageOfObject({ kind: plainKind, apiGroup: group.join("."), namespace, name, uid });
+    return pageOfObject({ kind: plainKind, apiGroup: group.join("."), namespace, name, uid, boundAt });
   }
   const { Content, ...tab } = TABS.find((one) => one.name === page) ?? OVERVIEW;
   return { ...tab, key: tab.name, tab: tab.name, content: <Content /> };

@@ -21,7 +21,7 @@ export function podColumns(rows: Pod[], notBefore: number | undefined, without: 
       cell: (pod) => <FilterLink page="pods" by="namespace" value={pod.namespace} />,
     },
     { title: "Job", cell: ({ jobs: [job] }) => (job ? <ObjectLink to={job} /> : "–") },
-    { title: "Node", sort: "node", cell: (pod) => <NodeLink name={pod.node} /> },
+    { title: "Node", sort: "node", cell: (pod) => <NodeLink of={pod} /> },
     { title: "At the point", cell: (pod) => <Badge word={pod.phaseAtPoint} /> },
     { title: "Cause", sort: "cause", cell: (pod) => <Badge word={pod.cause} /> },
     { title: "GPUs", sort: "-milliGpus", class: "number", cell: (pod) => gpusText(pod.milliGpus) },

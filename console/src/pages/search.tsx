@@ -30,7 +30,9 @@ export function Search<Row extends { uid: string }>({ noun, phases, extra, colum
   const page = `${noun}s`;
   const paging = usePaging("-createdAt");
   const terms = Object.fromEntries([...TERMS, extra.name].map((name) => [name, place[name]]));
-  const found = usePeriod<Found<Row> & PeriodReply>(`search/${page}`, { ...paging, ...terms, at: place.at });
+  // The server wants a node's exact name, which Kubernetes keeps in lower case.
+  const node = terms.node?.toLowerCase();
+  const found = usePeriod<Found<Row> & PeriodReply>(`search/${page}`, { ...paging, ...terms, node, at: place.at });
   const filters = (
     <Filters>
       <TextFilter name="search" label="Name" example="parts of a name" />
@@ -56,7 +58,7 @@ export function Search<Row extends { uid: string }>({ noun, phases, extra, colum
       {(reply) => (
         <>
           <Blindness of={reply} />
-          {reply.items.length > 0 ? (
+          {reply.total > 0 ? (
             <Table
               columns={columnsOf(reply.items, period.from)}
               rows={reply.items}

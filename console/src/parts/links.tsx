@@ -36,8 +36,18 @@ export const ObjectLink = ({ to, children }: { to: Reference; children?: Compone
   </PageLink>
 );
 
-export const NodeLink = ({ name }: { name: string | null }) =>
-  name ? <ObjectLink to={{ kind: "Node", name }} /> : <>–</>;
+interface OnNode {
+  node: string | null;
+  boundAt?: string | null;
+}
+
+export const referenceToNode = ({ node, boundAt }: OnNode): Reference => ({
+  kind: "Node",
+  name: node ?? "",
+  boundAt: boundAt ?? undefined,
+});
+
+export const NodeLink = ({ of }: { of: OnNode }) => (of.node ? <ObjectLink to={referenceToNode(of)} /> : <>–</>);
 
 /** To the jobs or pods of a namespace or queue. */
 export function FilterLink({ page, by, value }: { page: string; by: string; value: string | null | undefined }) {

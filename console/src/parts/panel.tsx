@@ -29,7 +29,7 @@ export function Panel<Reply>({ id, title, note, tools, filters, of, children }: 
     >
       <header>
         <h2 id={`${id}-title`}>{title}</h2>
-        {note && <span class="note">{note}</span>}
+        {(note || note === 0) && <span class="note">{note}</span>}
         {loading && <span class="mark">Loading…</span>}
         {outdated && <span class="mark warn">Not updated since {clockOf(receivedAt)}</span>}
         {tools && <div class="tools">{tools}</div>}

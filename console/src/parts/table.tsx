@@ -82,7 +82,8 @@ export function Pager({ paging: { offset, limit }, total }: { paging: Paging; to
   return (
     <nav class="pager" aria-label="Pages">
       <span>
-        {numberText(Math.min(offset + 1, total))}–{numberText(Math.min(offset + limit, total))} of {numberText(total)}
+        {offset < total ? `${numberText(offset + 1)}–${numberText(Math.min(offset + limit, total))}` : "Past the last"}{" "}
+        of {numberText(total)}
       </span>
       <button type="button" disabled={offset === 0} onClick={turn(Math.min(offset - limit, lastPage))}>
         Previous

@@ -1,5 +1,5 @@
 // Takes a point in any form that the console or the command line prints.
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type ApiError, get } from "../api/client";
 import type { Moment } from "../api/types";
 import { parsePoint } from "../format/time";
@@ -10,17 +10,20 @@ import { useScope } from "../state/scope";
 export const goLive = () => change({ at: undefined, from: undefined, to: undefined });
 
 export function GoTo() {
-  const { cluster, pointTime, logEnd } = useScope();
+  const { cluster, at, pointTime, logEnd } = useScope();
   const [text, setText] = useState("");
   const [said, setSaid] = useState<string>();
+  // A late answer must not undo a later choice of point or cluster.
+  const lookup = useRef<AbortController>();
+  useLayoutEffect(() => () => lookup.current?.abort(), [at]);
 
-  async function go() {
+  async function go(signal: AbortSignal) {
     const typed = text.trim();
     if (/^(now|live|)$/i.test(typed)) goLive();
     else {
       const point = parsePoint(typed, pointTime ?? logEnd);
       setSaid("Looking…");
-      const { seq } = await get<Moment>("cluster", { cluster, at: point ?? typed });
+      const { seq } = await get<Moment>("cluster", { cluster, at: point ?? typed }, signal);
       // A link must go on meaning the same moment, which "-2h" would not.
       change({ at: point ?? String(seq) });
     }
@@ -30,7 +33,11 @@ export function GoTo() {
 
   function submit(event: Event) {
     event.preventDefault();
-    go().catch((error: unknown) => setSaid(sentenceOf((error as ApiError).message)));
+    lookup.current?.abort();
+    const mine = (lookup.current = new AbortController());
+    go(mine.signal).catch((error: unknown) => {
+      if (lookup.current === mine) setSaid(mine.signal.aborted ? undefined : sentenceOf((error as ApiError).message));
+    });
   }
 
   return (

@@ -18,11 +18,12 @@ export const pagePlace = (here: Place, page: Place): Place => ({
   ...page,
 });
 
-export const objectPage = ({ kind, apiGroup, namespace, name, uid }: Reference): Place => ({
+export const objectPage = ({ kind, apiGroup, namespace, name, uid, boundAt }: Reference): Place => ({
   kind: apiGroup ? `${kind}.${apiGroup}` : kind,
   namespace: namespace ?? undefined,
   name,
   uid: uid ?? undefined,
+  boundAt,
 });
 
 /** With `replace`, Back passes over the place that is left. */

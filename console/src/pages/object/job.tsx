@@ -85,7 +85,12 @@ function Preemptions({ job }: { job: Job }) {
     limit: PREEMPTED_MAX,
   });
   return (
-    <Panel id="preemptions" title="Preempted by" note={found.data && counted(found.data.total, "pod")} of={found}>
+    <Panel
+      id="preemptions"
+      title="Who preempted it"
+      note={found.data && `it lost ${counted(found.data.total, "pod")}`}
+      of={found}
+    >
       {({ items }) => (
         <ul class="entries">
           {byWinner(items).map((victims) => (

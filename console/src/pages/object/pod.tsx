@@ -5,7 +5,7 @@ import { lengthText } from "../../format/time";
 import { Badge } from "../../parts/badge";
 import { LabelLinks } from "../../parts/labels";
 import { Lifeline, lifeOfPod, spanOfLives } from "../../parts/lifeline";
-import { FilterLink, NodeLink, ObjectLinks, TimeLink } from "../../parts/links";
+import { FilterLink, NodeLink, ObjectLinks, referenceToNode, TimeLink } from "../../parts/links";
 import { Facts, Panel } from "../../parts/panel";
 import { EvidencePanel, ExplanationPanel, useExplanation } from "./explanation";
 import { History } from "./history";
@@ -26,7 +26,7 @@ function Life({ pod }: { pod: Pod }) {
     "At the request of": pod.user ?? undefined,
     "Exit code": pod.exitCode ?? undefined,
     Jobs: pod.jobs.length > 0 ? <ObjectLinks to={pod.jobs} /> : "–",
-    Node: <NodeLink name={pod.node} />,
+    Node: <NodeLink of={pod} />,
     Namespace: <FilterLink page="pods" by="namespace" value={pod.namespace} />,
     Queue: <FilterLink page="pods" by="queue" value={pod.queues[0]} />,
     Requests: requests.join(", ") || "–",
@@ -53,10 +53,10 @@ export function PodPage({ subject }: { subject: Reference }) {
   const uid = subject.uid ?? explanation.data?.uid;
   const life = useLife<Pod>("pods", uid, explanation.loading);
   const pod = life.data;
-  const related = pod ? [...pod.jobs, ...pod.by, { kind: "Node", name: pod.node ?? "" }] : [];
+  const related = pod ? [...pod.jobs, ...pod.by, referenceToNode(pod)] : [];
   return (
     <>
-      <ExplanationPanel of={explanation} related={related} existedAt={pod?.endedAt} />
+      <ExplanationPanel of={explanation} related={related} existedAt={pod?.endedAt ?? pod?.createdAt} />
       {pod !== null && (
         <Panel id="life" title="Its whole life" of={life}>
           {(found) => found && <Life pod={found} />}
