@@ -2,6 +2,7 @@
 
 #include "cli/flags.h"
 #include "scheduler/core/policy.h"
+#include "scheduler/policy_text.h"
 
 namespace reckon {
 

@@ -4,6 +4,7 @@
 #include "api/api.h"
 #include "api/period_schemas.h"
 #include "query/simulate/what_if.h"
+#include "scheduler/policy_text.h"
 
 namespace reckon {
 namespace {

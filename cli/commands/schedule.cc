@@ -10,6 +10,7 @@
 #include "scheduler/core/from_feed.h"
 #include "scheduler/core/plan.h"
 #include "scheduler/live/gang_scheduler.h"
+#include "scheduler/policy_text.h"
 
 namespace reckon {
 namespace {

@@ -29,10 +29,6 @@ struct Policy {
   std::optional<Duration> patience = kDefaultPatience;
 };
 
-// Both throw kBadInput.
-Packing ParsePacking(std::string_view text);
-// A duration, or "never".
-std::optional<Duration> ParsePatience(std::string_view text);
-std::string_view PackingName(Packing packing);
+inline std::string_view PackingName(Packing packing) { return packing == Packing::kFirst ? "first" : "tight"; }
 
 }  // namespace reckon

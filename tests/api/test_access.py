@@ -44,7 +44,9 @@ def test_each_route_needs_its_scope(secured):
         for method, operation in operations.items():
             for scope, token in (TOKENS | {None: "wrong"}).items():
                 with secured.connect() as connection:
-                    url = path.format(cluster="default", id="x", point="now", rest="api")
+                    url = path.format(
+                        cluster="default", id="x", point="now", rest="api", review="selfsubjectrulesreviews"
+                    )
                     connection.request(method.upper(), url, "{}", {"Authorization": f"Bearer {token}"})
                     status = connection.getresponse().status
                 if operation["x-scope"] in ("open", scope) or (operation["x-scope"], scope) == ("metrics", "read"):

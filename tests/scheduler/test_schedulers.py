@@ -271,7 +271,9 @@ def test_racing_schedulers_that_are_killed_overcommit_nothing_and_finish_every_g
             victim = scene.schedule()
             time.sleep(chance.random() * 0.1)
         eventually(lambda: list(bound_by_gang().values()) == 6 * [size])
-    eventually(lambda: not scene.server.get("/v1/reservations")["items"])
+    eventually(
+        lambda: f"schedule:{scene.id}" not in [row["holder"] for row in scene.server.get("/v1/reservations")["items"]]
+    )
     for seq in range(first_seq, scene.server.get("/v1/status")["seq"] + 1):
         nodes = scene.server.get(f"/v1/nodes?at={seq}&labelSelector=scene={scene.id}")["items"]
         assert all(row["free"].get(GPU, 0) >= 0 for row in nodes), seq

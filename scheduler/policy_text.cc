@@ -1,4 +1,4 @@
-#include "scheduler/core/policy.h"
+#include "scheduler/policy_text.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -18,7 +18,5 @@ std::optional<Duration> ParsePatience(std::string_view text) {
   if (const std::optional<Duration> patience = ParseDuration(text)) return patience;
   throw Error(ErrorCode::kBadInput, "patience is {}, but must be a duration such as 30m or 2d, or never", Quoted(text));
 }
-
-std::string_view PackingName(Packing packing) { return packing == Packing::kFirst ? "first" : "tight"; }
 
 }  // namespace reckon
