@@ -53,6 +53,7 @@ ViewsPtr RecentViews::Replay(Log& log, Seq seq) {
   Keep(views);
   const MutexLock lock(mutex_);
   fold_.swap(past);
+  replayed_at_ = Now();
   return views;
 }
 
@@ -61,9 +62,9 @@ void RecentViews::ClearIfUnusedSince(Time time) {
   std::list<ViewsPtr> views;
   std::optional<PastFold> fold;
   const MutexLock lock(mutex_);
-  if (used_at_ >= time) return;
-  recent_.swap(views);
-  fold_.swap(fold);
+  if (used_at_ < time) recent_.swap(views);
+  // Readers of the live views keep those in use, and must not keep a fold too.
+  if (replayed_at_ < time) fold_.swap(fold);
 }
 
 std::optional<PastFold> RecentViews::TakeFold() {

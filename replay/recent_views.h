@@ -28,6 +28,7 @@ class RecentViews {
   std::list<ViewsPtr> recent_ ABSL_GUARDED_BY(mutex_);
   std::optional<PastFold> fold_ ABSL_GUARDED_BY(mutex_);
   Time used_at_ ABSL_GUARDED_BY(mutex_);
+  Time replayed_at_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace reckon

@@ -97,7 +97,11 @@ ClusterWriter::~ClusterWriter() {
   queue_.Close();
   if (thread_.joinable()) thread_.join();
   const MutexLock lock(mutex_);
-  if (follower_) follower_->PrepareToStop();
+  try {
+    if (follower_) follower_->PrepareToStop();
+  } catch (const std::exception& error) {
+    spdlog::warn("no checkpoint was left, which only makes the next start slower: {}", error.what());
+  }
 }
 
 std::unique_ptr<ResumableSink> ClusterWriter::OpenSink(JobKindsPtr described_with) {

@@ -57,8 +57,8 @@ std::string ReadReviewBody(const Request& request) {
   std::string body(kReviewBytesMax, '\0');
   std::size_t size = 0;
   while (const std::size_t count = request.body({body.data() + size, body.size() - size})) {
-    if ((size += count) == body.size())
-      throw Error(ErrorCode::kTooLarge, "the access review is too large; keep it under 64 KiB");
+    size += count;
+    if (size == body.size()) throw Error(ErrorCode::kTooLarge, "the access review is too large; keep it under 64 KiB");
   }
   body.resize(size);
   return body;

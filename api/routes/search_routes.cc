@@ -27,9 +27,9 @@ std::vector<std::string_view> OutcomeNames() {
 PageWish ReadPageWish(const Request& request, SortNames sorts) {
   const std::string sort = request.Text("sort");
   const bool descending = sort.starts_with('-');
-  const PageWish wish{sort.empty() ? std::string(sorts.front()) : sort.substr(descending ? 1 : 0), descending,
-                      std::min<std::uint64_t>(request.Number("offset").value_or(0), UINT32_MAX),
-                      request.Number("limit").value_or(kSearchRowsByDefault)};
+  PageWish wish{sort.empty() ? std::string(sorts.front()) : sort.substr(descending ? 1 : 0), descending,
+                std::min<std::uint64_t>(request.Number("offset").value_or(0), UINT32_MAX),
+                request.Number("limit").value_or(kSearchRowsByDefault)};
   if (std::ranges::count(sorts, wish.sort) == 0)
     throw Error(ErrorCode::kBadInput, "there is no sort {}; give one of {}, with - before it for the largest first",
                 Quoted(sort), Joined({sorts.begin(), sorts.end()}, ", "));

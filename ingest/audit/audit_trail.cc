@@ -33,7 +33,8 @@ ByteSource YamlAsJson(ByteSource source) {
   const std::shared_ptr<State> state(new State{YamlToJson(std::move(source), kValueBytesMax)});
   return [state](std::span<char> buffer) {
     const auto keep = [&](std::string_view json) {
-      if ((state->json += json).size() > kValueBytesMax)
+      state->json += json;
+      if (state->json.size() > kValueBytesMax)
         throw Error(ErrorCode::kTooLarge, "an entry is larger than {} MiB; leave it out", kValueBytesMax >> 20);
     };
     if (state->given == state->json.size()) {

@@ -142,7 +142,12 @@ bool Placer::Hold(const Waiter& waiter, Ground ground) {
   const Stayers likely{true, StartOfLastRound(gang)};
   const Stayers certain{ground == Ground::kPatience};
   std::vector<Candidate> seated = fewest;
-  if (!SeatAhead(gang, seated, likely) && (likely == certain || !SeatAhead(gang, seated = fewest, certain))) {
+  bool has_room_ahead = SeatAhead(gang, seated, likely);
+  if (!has_room_ahead && likely != certain) {
+    seated = fewest;
+    has_room_ahead = SeatAhead(gang, seated, certain);
+  }
+  if (!has_room_ahead) {
     if (is_plain) hopeless_.insert(kind);
     return false;
   }

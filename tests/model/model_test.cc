@@ -158,6 +158,7 @@ TEST(RowMap, SnapshotsStayAsTheyWereWhileItChanges) {
   Model model;
   std::vector<std::pair<RowMap<Numbered>::Snapshot, Model>> snapshots;
   std::vector<RowMap<Numbered>::RowPtr> first;
+  first.reserve(601);
   for (int i = 0; i < 601; ++i) {
     first.push_back(
         std::make_shared<const Numbered>(Numbered{std::to_string(3 * i), model[std::to_string(3 * i)] = i}));
