@@ -49,7 +49,10 @@ def test_each_route_needs_its_scope(secured):
                     )
                     connection.request(method.upper(), url, "{}", {"Authorization": f"Bearer {token}"})
                     status = connection.getresponse().status
-                if operation["x-scope"] in ("open", scope) or (operation["x-scope"], scope) == ("metrics", "read"):
+                # An access review needs no scope, but is of a caller whom the server knows.
+                if "{review}" in path and scope is None:
+                    assert status == 401
+                elif operation["x-scope"] in ("open", scope) or (operation["x-scope"], scope) == ("metrics", "read"):
                     assert status not in (401, 403), (path, scope)
                 else:
                     assert status == (403 if scope else 401), (path, scope)
