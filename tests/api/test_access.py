@@ -144,9 +144,14 @@ def test_each_limit_has_a_clear_refusal(serve):
         assert server.call("GET", "/healthz")[0] == 200
         assert "headers did not arrive within 1s" in reply_to(slow, "GET /healthz HTTP/1.1\r\nHost:")
         assert idle.recv(1) == b""
-    eventually(lambda: server.call("GET", "/v1/nodes")[0] == 200)
-    with socket.create_connection(("127.0.0.1", server.port)) as stalled:
-        reply = reply_to(stalled, "POST /v1/events HTTP/1.1\r\nContent-Length: 999\r\n\r\n" + node("kept"))
+
+    # The server may not have noticed yet that those are closed.
+    def stall():
+        with socket.create_connection(("127.0.0.1", server.port)) as stalled:
+            reply = reply_to(stalled, "POST /v1/events HTTP/1.1\r\nContent-Length: 999\r\n\r\n" + node("kept"))
+        return "limit of 2 connections" not in reply and reply
+
+    reply = eventually(stall)
     assert " 408 " in reply and '"accepted":1' in reply
 
 
