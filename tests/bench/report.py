@@ -40,7 +40,7 @@ class Report:
             parts.append(f'<text x="{x(tick):.0f}" y="{height - 8}" text-anchor="middle" fill="#5d6678">{tick}x</text>')
         for row, (what, ratio) in enumerate(self.ratios):
             y = 30 * row + 22
-            parts.append(f'<text x="350" y="{y + 4}" text-anchor="end">{escape(what)}</text>')
+            parts.append(f'<text x="330" y="{y + 4}" text-anchor="end">{escape(what)}</text>')
             parts.append(f'<path d="M{x(1):.0f} {y}H{x(ratio):.0f}" stroke="#2458d3" stroke-width="18"/>')
             parts.append(f'<text x="{max(x(ratio), x(1)) + 6:.0f}" y="{y + 4}">{ratio:.1f}x</text>')
         font = 'font-family="sans-serif" font-size="13"'
