@@ -58,7 +58,7 @@ build_sanitized() {
 run_tests() {
   need_packages python3-pytest python3-confluent-kafka python3-flatbuffers python3-yaml python3-kubernetes \
     python3-jsonschema python3-selenium chromium chromium-driver fonts-dejavu-core postgresql wrk curl
-  need_packages python3-pytest-xdist tmux zsh man-db
+  need_packages python3-pytest-xdist tmux zsh bash-completion man-db
   need_kubernetes
   need_k9s
   need_kafka
