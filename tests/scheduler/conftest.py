@@ -1,0 +1,1 @@
+from scheduler_scene import plane, scene, watcher  # noqa: F401
