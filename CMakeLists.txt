@@ -59,6 +59,12 @@ foreach(folder base model client store ingest projections replay scheduler servi
   add_subdirectory(${folder})
 endforeach()
 
+# In a group of files GCC's budget for inlining runs out, and it then calls even FlatBuffers' accessors.
+foreach(hot base model store ingest projections replay)
+  target_compile_options(reckon_${hot} PRIVATE
+    "$<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300;--param=max-inline-insns-single=120;-fno-plt>")
+endforeach()
+
 include(cmake/package.cmake)
 
 option(RECKON_TESTS "Build the tests and benchmarks" OFF)

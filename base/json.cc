@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "base/error.h"
 
@@ -26,8 +27,17 @@ struct TapePlace {
 
   // Past this value and all that is in it.
   TapePlace After() const {
-    if (tag() == '{' || tag() == '[') return {document, static_cast<std::uint32_t>(word())};
-    return {document, index + (tag() == 'l' || tag() == 'u' || tag() == 'd' ? 2 : 1)};
+    // Which it is cannot be predicted, so there is no branch.
+    static constexpr auto kWords = [] {
+      std::array<std::uint8_t, 256> words{};
+      words.fill(1);
+      words['l'] = words['u'] = words['d'] = 2;
+      words['{'] = words['['] = 0;
+      return words;
+    }();
+    const std::size_t words = kWords[word() >> 56];
+    const std::size_t is_container = words == 0 ? SIZE_MAX : 0;
+    return {document, (static_cast<std::uint32_t>(word()) & is_container) | ((index + words) & ~is_container)};
   }
 
   // Of an object or array. It stops counting at 2^24.
@@ -41,21 +51,16 @@ struct TapePlace {
   }
 
   Json::Type type() const {
-    switch (tag()) {
-      case '{':
-        return Json::Type::kObject;
-      case '[':
-        return Json::Type::kArray;
-      case '"':
-        return Json::Type::kString;
-      case 't':
-      case 'f':
-        return Json::Type::kBool;
-      case 'n':
-        return Json::Type::kAbsent;
-      default:
-        return Json::Type::kNumber;
-    }
+    static constexpr auto kTypes = [] {
+      std::array<Json::Type, 256> types{};
+      types['{'] = Json::Type::kObject;
+      types['['] = Json::Type::kArray;
+      types['"'] = Json::Type::kString;
+      types['t'] = types['f'] = Json::Type::kBool;
+      types['l'] = types['u'] = types['d'] = Json::Type::kNumber;
+      return types;
+    }();
+    return kTypes[word() >> 56];
   }
 
   // Of an object.
@@ -69,6 +74,10 @@ struct TapePlace {
     return std::nullopt;
   }
 };
+
+std::uint32_t BitOfKey(std::string_view key) {
+  return 1U << (key.empty() ? 0 : (key.size() + 7 * std::size_t{static_cast<unsigned char>(key.back())}) % 32);
+}
 
 }  // namespace
 
@@ -85,8 +94,10 @@ struct JsonAccess {
   }
 
   static void Fill(Json& json, TapePlace place) {
-    json.element_ = std::bit_cast<decltype(json.element_)>(place);
+    json.element_[0] = reinterpret_cast<std::uintptr_t>(place.document);
+    json.element_[1] = place.index;
     json.type_ = place.type();
+    json.key_bits_ = UINT32_MAX;
   }
 };
 
@@ -115,7 +126,7 @@ bool Json::Is(Type wanted, std::string_view complaint) const {
 
 Json Json::operator[](std::string_view key) const {
   Json member = JsonAccess::Absent(*this, key);
-  if (!Is(Type::kObject, "is not an object")) return member;
+  if (!Is(Type::kObject, "is not an object") || (key_bits_ & BitOfKey(key)) == 0) return member;
   if (const auto found = JsonAccess::PlaceOf(*this).Member(key)) JsonAccess::Fill(member, *found);
   return member;
 }
@@ -124,26 +135,54 @@ bool Json::Has(std::string_view key) const { return type_ == Type::kObject && Js
 
 std::vector<Json> Json::Items() const {
   std::vector<Json> items;
-  if (!Is(Type::kArray, "is not a list")) return items;
-  const TapePlace array = JsonAccess::PlaceOf(*this);
-  items.reserve(array.Count());
-  for (TapePlace item = array.Following(); item.tag() != ']'; item = item.After())
-    JsonAccess::Fill(items.emplace_back(*this), item);
+  if (type_ == Type::kArray) items.reserve(JsonAccess::PlaceOf(*this).Count());
+  for (const Json& item : EachItem()) items.push_back(item);
   return items;
 }
 
 std::vector<Json> Json::Members() const {
   std::vector<Json> members;
-  if (!Is(Type::kObject, "is not an object")) return members;
-  const TapePlace object = JsonAccess::PlaceOf(*this);
-  members.reserve(object.Count());
-  for (TapePlace entry = object.Following(); entry.tag() != '}'; entry = entry.Following().After()) {
-    Json& member = members.emplace_back(*this);
-    member.parent_key_ = key_;
-    member.key_ = entry.Text();
-    JsonAccess::Fill(member, entry.Following());
-  }
+  if (type_ == Type::kObject) members.reserve(JsonAccess::PlaceOf(*this).Count());
+  for (const Json& member : EachMember()) members.push_back(member);
   return members;
+}
+
+Json::Parts Json::EachItem() const {
+  Parts items;
+  if (!Is(Type::kArray, "is not a list")) return items;
+  items.part_ = *this;
+  items.next_ = JsonAccess::PlaceOf(*this).Following().index;
+  ++items;
+  return items;
+}
+
+Json::Parts Json::EachMember() const {
+  Parts members;
+  if (!Is(Type::kObject, "is not an object")) return members;
+  members.part_ = *this;
+  members.part_.parent_key_ = key_;
+  members.keyed_ = true;
+  members.next_ = JsonAccess::PlaceOf(*this).Following().index;
+  ++members;
+  return members;
+}
+
+Json::Parts& Json::Parts::operator++() {
+  TapePlace place{JsonAccess::PlaceOf(part_).document, next_};
+  done_ = place.tag() == (keyed_ ? '}' : ']');
+  if (done_) return *this;
+  if (keyed_) part_.key_ = std::exchange(place, place.Following()).Text();
+  JsonAccess::Fill(part_, place);
+  next_ = place.After().index;
+  return *this;
+}
+
+Json Json::Sifted() const {
+  Json sifted = *this;
+  if (type_ != Type::kObject) return sifted;
+  sifted.key_bits_ = 0;
+  for (const Json& member : EachMember()) sifted.key_bits_ |= BitOfKey(member.key());
+  return sifted;
 }
 
 std::string_view Json::String() const {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <optional>
 #include <string>
@@ -41,6 +42,12 @@ class Json {
   bool Has(std::string_view key) const;
   std::vector<Json> Items() const;
   std::vector<Json> Members() const;
+  // The same for range-for, with nothing allocated. Each part lasts until the loop goes on.
+  class Parts;
+  Parts EachItem() const;
+  Parts EachMember() const;
+  // This value, made quick to ask for many members that it lacks.
+  Json Sifted() const;
 
   std::string_view String() const;
   std::optional<std::int64_t> Int() const;
@@ -59,9 +66,28 @@ class Json {
 
   std::array<std::uintptr_t, 2> element_{};
   Type type_ = Type::kAbsent;
+  std::uint32_t key_bits_ = UINT32_MAX;  // A key whose bit is clear is not a member's.
   std::string_view parent_key_;
   std::string_view key_;
   Problems* problems_ = nullptr;
+};
+
+class Json::Parts {
+ public:
+  // It is its own iterator, and so goes through them once.
+  Parts& begin() { return *this; }
+  std::default_sentinel_t end() const { return {}; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return done_; }
+  const Json& operator*() const { return part_; }
+  Parts& operator++();
+
+ private:
+  friend Json;
+
+  Json part_;
+  std::size_t next_ = 0;
+  bool keyed_ = false;
+  bool done_ = true;
 };
 
 // Holds one document at a time. One thread only.

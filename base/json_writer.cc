@@ -47,7 +47,7 @@ JsonWriter& JsonWriter::Sorted(const Json& value) {
       return Value(value.String());
     case Json::Type::kArray:
       BeginArray();
-      for (const Json& item : value.Items()) Sorted(item);
+      for (const Json& item : value.EachItem()) Sorted(item);
       return EndArray();
     case Json::Type::kObject: {
       std::vector<Json> members = value.Members();

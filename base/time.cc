@@ -21,15 +21,22 @@ std::optional<Time> Parse(const char* format, std::string_view text, absl::TimeZ
   return FromNanos(absl::ToUnixNanos(std::clamp(time, absl::UnixEpoch(), kLatest)));
 }
 
-// Kubernetes writes its times as 2026-03-02T09:00:00Z. An event has several, and Abseil takes a microsecond for each.
+// Kubernetes writes its times as 2026-03-02T09:00:00Z, some with a fraction. An event has several, and Abseil takes a
+// microsecond for each.
 std::optional<Time> ParseAsKubernetesWrites(std::string_view text) {
-  constexpr std::string_view kShape = "0000-00-00T00:00:00Z";
+  constexpr std::string_view kShape = "0000-00-00T00:00:00.000000000";
+  constexpr std::size_t kPointAt = kShape.find('.');
+  if (!text.ends_with('Z') || text.size() <= kPointAt || text.size() == kPointAt + 2) return std::nullopt;
+  text.remove_suffix(1);
   const auto fits = [](char byte, char shape) { return shape == '0' ? byte >= '0' && byte <= '9' : byte == shape; };
-  if (!std::ranges::equal(text, kShape, fits)) return std::nullopt;
+  if (!std::ranges::equal(text, kShape.substr(0, text.size()), fits)) return std::nullopt;
+  std::int64_t nanos = 0;
+  for (std::size_t at = kPointAt + 1; text.size() > kPointAt && at < kShape.size(); ++at)
+    nanos = nanos * 10 + (at < text.size() ? text[at] - '0' : 0);
   const auto two = [text](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
   const std::chrono::year_month_day day = std::chrono::year(two(0) * 100 + two(2)) / two(5) / two(8);
   if (two(0) != 20 || !day.ok() || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
-  return std::chrono::sys_days(day) + std::chrono::seconds((two(11) * 60 + two(14)) * 60 + two(17));
+  return std::chrono::sys_days(day) + std::chrono::seconds((two(11) * 60 + two(14)) * 60 + two(17)) + Duration(nanos);
 }
 
 std::string InTwoUnits(std::int64_t large, char large_unit, std::int64_t small, char small_unit) {

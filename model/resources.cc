@@ -15,8 +15,12 @@ class RunAdder {
 
   void Add(std::string_view name, Int128 amount) {
     const auto end = entries_.begin() + known_;
-    const auto at = std::ranges::lower_bound(entries_.begin(), end, name, std::less<>(), &Resources::Entry::name);
+    auto at = entries_.begin() + next_;
+    // Most runs have the very names that the sum has.
+    if (at == end || at->name != name)
+      at = std::ranges::lower_bound(entries_.begin(), end, name, std::less<>(), &Resources::Entry::name);
     if (at != end && at->name == name) {
+      next_ = at - entries_.begin() + 1;
       at->amount += amount;
       emptied_ |= at->amount == 0;
     } else if (amount != 0) {
@@ -25,19 +29,22 @@ class RunAdder {
   }
 
   void Finish() {
-    std::ranges::inplace_merge(entries_, entries_.begin() + known_, {}, &Resources::Entry::name);
+    if (known_ > 0 && known_ < std::ssize(entries_))
+      std::ranges::inplace_merge(entries_, entries_.begin() + known_, {}, &Resources::Entry::name);
     if (emptied_) std::erase_if(entries_, [](const Resources::Entry& entry) { return entry.amount == 0; });
   }
 
  private:
   std::vector<Resources::Entry>& entries_;
   std::ptrdiff_t known_;
+  std::ptrdiff_t next_ = 0;
   bool emptied_ = false;
 };
 
 std::vector<Resources::Entry> EntriesOf(const Json& amounts) {
   std::vector<Resources::Entry> entries;
-  for (const Json& amount : amounts.Members()) entries.push_back({std::string(amount.key()), amount.Int().value_or(0)});
+  for (const Json& amount : amounts.EachMember())
+    entries.push_back({std::string(amount.key()), amount.Int().value_or(0)});
   return entries;
 }
 
@@ -68,6 +75,12 @@ std::string Resources::ToString() const {
 }
 
 Int128 Resources::operator[](std::string_view name) const {
+  // Most have a few names, of different lengths, so that only the right one is compared.
+  constexpr std::size_t kFewEntries = 12;
+  if (entries_.size() <= kFewEntries) {
+    const auto found = std::ranges::find(entries_, name, &Entry::name);
+    return found == entries_.end() ? 0 : found->amount;
+  }
   const auto found = std::ranges::lower_bound(entries_, name, std::less<>(), &Entry::name);
   return found == entries_.end() || found->name != name ? 0 : found->amount;
 }

@@ -78,7 +78,7 @@ bool Selector::Requirement::Allows(std::optional<std::string_view> value) const 
 
 Selector Selector::FromObject(const Json& selector) {
   Selector all = FromExpressions(selector["matchExpressions"]);
-  for (const Json& label : selector["matchLabels"].Members())
+  for (const Json& label : selector["matchLabels"].EachMember())
     all.requirements_.push_back({std::string(label.key()), Operator::kIn, {label.Scalar()}});
   return all;
 }
@@ -87,10 +87,10 @@ Selector Selector::FromExpressions(const Json& expressions) {
   // In the order of Operator.
   constexpr auto kNames = std::to_array<std::string_view>({"Exists", "DoesNotExist", "In", "NotIn", "Gt", "Lt"});
   Selector all;
-  for (const Json& expression : expressions.Items()) {
+  for (const Json& expression : expressions.EachItem()) {
     const auto* name = std::ranges::find(kNames, expression["operator"].String());
     Requirement requirement{expression["key"].Scalar(), static_cast<Operator>(name - kNames.begin())};
-    for (const Json& value : expression["values"].Items()) requirement.values.push_back(value.Scalar());
+    for (const Json& value : expression["values"].EachItem()) requirement.values.push_back(value.Scalar());
     const bool compares = requirement.op == Operator::kAbove || requirement.op == Operator::kBelow;
     if (name == kNames.end() ||
         (compares && (requirement.values.size() != 1 || !ParseNumber<std::int64_t>(requirement.values.front()))))

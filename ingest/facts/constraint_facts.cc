@@ -35,9 +35,9 @@ std::int64_t NumberOnHost(const Json& port, const Json& spec) {
 std::vector<Json> HostPortsOf(const Json& spec) {
   std::vector<Json> ports;
   for (const std::string_view list : {"initContainers", "containers"}) {
-    for (const Json& container : spec[list].Items()) {
+    for (const Json& container : spec[list].EachItem()) {
       if (list == "initContainers" && container["restartPolicy"].String() != "Always") continue;
-      for (const Json& port : container["ports"].Items()) {
+      for (const Json& port : container["ports"].EachItem()) {
         if (NumberOnHost(port, spec) > 0) ports.push_back(port);
       }
     }

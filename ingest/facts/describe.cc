@@ -85,14 +85,14 @@ Detail PutDetail(Builder& builder, const Json& object, const Description& id, co
 // A watch that broke off before its first event may have been of any kind, and pods are the one that matters most.
 flatbuffers::Offset<fb::BrokenWatch> PutBrokenWatch(Builder& builder, const Json& status) {
   std::vector<std::string> kinds;
-  for (const Json& kind : status["watched"].Items()) kinds.emplace_back(ReadName(kind));
+  for (const Json& kind : status["watched"].EachItem()) kinds.emplace_back(ReadName(kind));
   if (kinds.empty()) kinds.emplace_back("Pod");
   return fb::CreateBrokenWatch(builder, builder.CreateVectorOfStrings(kinds));
 }
 
 Horizon ReadHorizon(const Json& trim) {
   Horizon horizon{SeqIn(trim["through"]), trim["time"].Timestamp().value_or(kLogBegins)};
-  for (const Json& kind : trim["highest"].Members())
+  for (const Json& kind : trim["highest"].EachMember())
     horizon.highest.emplace(kind.key(), Version{static_cast<Epoch>(kind["epoch"].Int().value_or(0)),
                                                 ReadResourceVersion(kind["resourceVersion"])});
   return horizon;
@@ -156,7 +156,7 @@ Description Describer::DescribeListEnd(const Message& message, const Json& list)
   const std::int64_t occasion = message.type == MessageType::Reset ? 0 : ToNanos(listed_at);
   std::uint64_t hash = StableHash(fmt::format("{}/{}", description.scope, occasion));
   std::vector<flatbuffers::Offset<flatbuffers::String>> members;
-  for (const Json& member : list["members"].Items()) {
+  for (const Json& member : list["members"].EachItem()) {
     hash += StableHash(RequireName(member, list));
     members.push_back(PutText(builder_, member.String()));
   }

@@ -32,7 +32,7 @@ template <typename Pick>
 auto PutDeviceAmounts(DraBuilder& builder, const Json& amounts, std::string_view driver, const Pick& pick) {
   constexpr Int128 kNanosPerUnit = 1'000'000'000 / kDeviceUnit;
   std::vector<Resources::Entry> entries;
-  for (const Json& member : amounts.Members()) {
+  for (const Json& member : amounts.EachMember()) {
     const Json quantity = pick(member);
     if (!quantity) continue;
     if (const std::optional<Int128> nanos = ParseQuantity(quantity.Scalar()); nanos && *nanos >= 0) {
@@ -57,7 +57,7 @@ auto PutReach(DraBuilder& builder, const Json& node_selector) {
 std::string_view OnlyNodeOf(const Json& node_selector) {
   const std::vector<Json> terms = node_selector["nodeSelectorTerms"].Items();
   if (terms.size() != 1) return {};
-  for (const Json& field : terms.front()["matchFields"].Items()) {
+  for (const Json& field : terms.front()["matchFields"].EachItem()) {
     const std::vector<Json> values = field["values"].Items();
     if (field["key"].String() == "metadata.name" && field["operator"].String() == "In" && values.size() == 1)
       return values.front().String();
@@ -67,7 +67,7 @@ std::string_view OnlyNodeOf(const Json& node_selector) {
 
 auto PutAttributes(DraBuilder& builder, const Json& attributes, std::string_view driver) {
   std::vector<flatbuffers::Offset<fb::DeviceAttribute>> all;
-  for (const Json& attribute : attributes.Members()) {
+  for (const Json& attribute : attributes.EachMember()) {
     const std::optional<std::int64_t> number = attribute["int"].Int();
     fb::AttributeType type = fb::AttributeType::Other;
     if (attribute["string"].type() == Json::Type::kString) type = fb::AttributeType::Text;
@@ -127,7 +127,8 @@ flatbuffers::Offset<fb::Device> PutSliceDevice(DraBuilder& builder, const Json& 
 // One that is not CEL stays as an empty expression, which nothing can evaluate.
 auto PutDeviceSelectors(DraBuilder& builder, const Json& selectors) {
   std::vector<std::string> expressions;
-  for (const Json& selector : selectors.Items()) expressions.emplace_back(RequiredText(selector["cel"]["expression"]));
+  for (const Json& selector : selectors.EachItem())
+    expressions.emplace_back(RequiredText(selector["cel"]["expression"]));
   return expressions.empty() ? 0 : builder.CreateVectorOfStrings(expressions);
 }
 
@@ -135,7 +136,7 @@ auto PutDeviceSelectors(DraBuilder& builder, const Json& selectors) {
 auto PutDeviceRequests(DraBuilder& builder, const Json& devices, std::string_view& doubt) {
   std::vector<flatbuffers::Offset<fb::DeviceRequest>> requests;
   if (!devices["constraints"].Items().empty()) doubt = "a claim's constraints";
-  for (const Json& entry : devices["requests"].Items()) {
+  for (const Json& entry : devices["requests"].EachItem()) {
     if (entry["firstAvailable"]) {
       doubt = "a request with firstAvailable";
       continue;
@@ -163,7 +164,7 @@ auto PutDeviceRequests(DraBuilder& builder, const Json& devices, std::string_vie
 
 auto PutAllocatedDevices(DraBuilder& builder, const Json& results) {
   std::vector<flatbuffers::Offset<fb::DeviceUse>> uses;
-  for (const Json& result : results.Items()) {
+  for (const Json& result : results.EachItem()) {
     const std::string_view driver = RequiredText(result["driver"]);
     const std::string_view pool = RequiredText(result["pool"]);
     const std::string_view device = RequiredText(result["device"]);
@@ -179,7 +180,7 @@ auto PutAllocatedDevices(DraBuilder& builder, const Json& results) {
 
 auto PutConsumers(DraBuilder& builder, const Json& reserved_for) {
   std::vector<flatbuffers::Offset<fb::Owner>> consumers;
-  for (const Json& consumer : reserved_for.Items()) {
+  for (const Json& consumer : reserved_for.EachItem()) {
     const std::string_view resource = RequiredText(consumer["resource"]);
     const auto kind = PutText(builder, resource == "pods" ? "Pod" : resource);
     const auto name = PutText(builder, RequiredText(consumer["name"]));
@@ -212,12 +213,12 @@ flatbuffers::Offset<fb::ResourceSlice> PutResourceSlice(DraBuilder& builder, con
   const std::string_view driver = RequiredText(spec["driver"]);
   const std::string_view pool = RequiredText(spec["pool"]["name"]);
   std::vector<flatbuffers::Offset<fb::Device>> devices;
-  for (const Json& device : spec["devices"].Items()) {
+  for (const Json& device : spec["devices"].EachItem()) {
     if (!RequiredText(device["name"]).empty() && !driver.empty() && !pool.empty())
       devices.push_back(PutSliceDevice(builder, device, spec));
   }
   std::vector<flatbuffers::Offset<fb::CounterSet>> sets;
-  for (const Json& set : spec["sharedCounters"].Items()) {
+  for (const Json& set : spec["sharedCounters"].EachItem()) {
     const auto name = PutText(builder, RequiredText(set["name"]));
     sets.push_back(
         fb::CreateCounterSet(builder, name, PutDeviceAmounts(builder, set["counters"], driver, QuantityOrValue)));

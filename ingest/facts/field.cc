@@ -100,14 +100,14 @@ std::optional<std::int64_t> ReadCount(const Json& value) {
 }
 
 Json FindController(const Json& metadata) {
-  for (const Json& reference : metadata["ownerReferences"].Items()) {
+  for (const Json& reference : metadata["ownerReferences"].EachItem()) {
     if (reference["controller"].Bool() && !reference["uid"].String().empty()) return reference;
   }
   return {};
 }
 
 Json FindCondition(const Json& object, std::string_view type) {
-  for (const Json& condition : object["status"]["conditions"].Items()) {
+  for (const Json& condition : object["status"]["conditions"].EachItem()) {
     if (condition["type"].String() == type) return condition;
   }
   return {};

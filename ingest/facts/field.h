@@ -15,7 +15,9 @@ namespace reckon {
 // An object, with the parts that most fields are in looked up once.
 struct FieldSource {
   FieldSource(const Json& whole)
-      : object(whole), labels(whole["metadata"]["labels"]), annotations(whole["metadata"]["annotations"]) {}
+      : object(whole),
+        labels(whole["metadata"]["labels"].Sifted()),
+        annotations(whole["metadata"]["annotations"].Sifted()) {}
 
   Json object;
   Json labels;

@@ -10,8 +10,9 @@ namespace {
 using NanoMap = ViewMap<Int128>;
 
 void SetNanos(const Json& quantities, NanoMap& nanos) {
-  for (const Json& quantity : quantities.Members()) {
-    const auto value = quantity ? ParseQuantity(quantity.Scalar()) : 0;
+  for (const Json& quantity : quantities.EachMember()) {
+    const bool is_text = quantity.type() == Json::Type::kString;
+    const auto value = is_text ? ParseQuantity(quantity.String()) : quantity ? ParseQuantity(quantity.Scalar()) : 0;
     if (value >= 0) {
       nanos[quantity.key()] = value.value_or(0);
     } else {
@@ -60,7 +61,7 @@ template <typename AmountsOf>
 NanoMap PeakOfContainers(const Json& spec, const AmountsOf& amounts_of) {
   NanoMap running;
   NanoMap init_peak;
-  for (const Json& container : spec["initContainers"].Items()) {
+  for (const Json& container : spec["initContainers"].EachItem()) {
     NanoMap amounts = amounts_of(container);
     if (container["restartPolicy"].String() == "Always") {
       AddCapped(amounts, running);
@@ -73,7 +74,13 @@ NanoMap PeakOfContainers(const Json& spec, const AmountsOf& amounts_of) {
       RaiseTo(amounts, init_peak);
     }
   }
-  for (const Json& container : spec["containers"].Items()) AddCapped(amounts_of(container), running);
+  for (const Json& container : spec["containers"].EachItem()) {
+    if (running.empty()) {
+      running = amounts_of(container);
+    } else {
+      AddCapped(amounts_of(container), running);
+    }
+  }
   RaiseTo(init_peak, running);
   return running;
 }
@@ -91,7 +98,7 @@ NanoMap HeldByContainers(const Json& spec, const Json& status, bool infeasible) 
   }
   ViewMap<Json> statuses;
   for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
-    for (const Json& entry : status[list].Items()) {
+    for (const Json& entry : status[list].EachItem()) {
       if (entry["allocatedResources"] || entry["resources"]["requests"])
         statuses.emplace(entry["name"].String(), entry);
     }

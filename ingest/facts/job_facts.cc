@@ -34,7 +34,7 @@ struct GangMinimum {
 // `sets`.
 GangMinimum ReadMinimum(const Json& job, const JobKind& kind, std::vector<PodSet>& sets) {
   GangMinimum minimum;
-  for (const Json& role : ReadFirst(kind.min_task_member, job).Members())
+  for (const Json& role : ReadFirst(kind.min_task_member, job).EachMember())
     minimum.by_role[Lowered(role.key())] = ReadCount(role).value_or(0);
   const std::optional<std::int64_t> min_workers = ReadCount(ReadFirst(kind.min_workers, job));
   std::int64_t all = 0;
@@ -141,7 +141,7 @@ std::pair<Phase, Json> ReadReport(const Json& job, const JobKind& kind) {
 Json TellingCondition(const Json& job, const Json& evidence) {
   if (evidence.type() == Json::Type::kObject) return evidence;
   Json latest;
-  for (const Json& condition : job["status"]["conditions"].Items()) {
+  for (const Json& condition : job["status"]["conditions"].EachItem()) {
     if (condition["status"].String() == "True") latest = condition;
   }
   return latest;

@@ -102,7 +102,7 @@ void WriteMeaning(const Json& value, JsonWriter& json) {
 std::string MeaningOfRow(const Json& entry, const Json& base) {
   std::map<std::string_view, Json> columns;
   for (const Json& row : {entry, base}) {
-    for (const Json& column : row.Members()) columns.emplace(column.key(), column);
+    for (const Json& column : row.EachMember()) columns.emplace(column.key(), column);
   }
   for (const std::string_view unread : {"like", "through", "optional", "role", "index"}) columns.erase(unread);
   std::string meaning;

@@ -68,7 +68,7 @@ void ReadTaskGroups(const Json& annotation, LabelledGang& gang) {
   const Json groups = parser.TryParse(annotation.String()).value_or(Json()).Noting(problems);
   std::int64_t members = 0;
   std::vector<Resources::Entry> demand;
-  for (const Json& group : groups.Items()) {
+  for (const Json& group : groups.EachItem()) {
     const std::int64_t count = ReadGangSize(group["minMember"]);
     members += count;
     for (const auto& [name, amount] : ReadQuantities(group["minResource"]))

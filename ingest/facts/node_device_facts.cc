@@ -31,7 +31,7 @@ std::vector<HamiCard> ReadHamiCards(const Json& annotation) {
     JsonParser parser;
     const std::optional<Json> list = parser.TryParse(text);
     if (!list) cards.emplace_back();
-    for (const Json& card : list.value_or(Json()).Items()) {
+    for (const Json& card : list.value_or(Json()).EachItem()) {
       cards.push_back({std::string(card["id"].String()), card["count"].Int(), card["devmem"].Int(),
                        card["devcore"].Int().value_or(0), card["health"].Bool(), card["mode"].String() == "mig"});
     }
@@ -109,7 +109,7 @@ flatbuffers::Offset<fb::NodeGpus> PutNodeGpus(flatbuffers::FlatBufferBuilder& bu
   std::vector<Resources::Entry> entries;
   bool mig = false;
   // With those listed as 0, which pods may still hold.
-  for (const Json& resource : node["status"]["allocatable"].Members()) {
+  for (const Json& resource : node["status"]["allocatable"].EachMember()) {
     const std::string_view name = resource.key();
     if (!name.starts_with("nvidia.com/") || !cards.empty()) continue;
     mig |= name.starts_with("nvidia.com/mig-") && allocatable[name] > 0;

@@ -93,7 +93,7 @@ void ReadHami(ShareBuilder& builder, const Json& pod, const Resources& requests,
     return;
   shares.sharer = fb::Sharer::Hami;
   ReadHamiUses(builder, pod["spec"], allocated, shares);
-  for (const Json& container : pod["spec"]["containers"].Items()) {
+  for (const Json& container : pod["spec"]["containers"].EachItem()) {
     Resources asked = ReadQuantities(container["resources"]["requests"]);
     asked.Max(ReadQuantities(container["resources"]["limits"]));
     const auto amount = [&](std::string_view name) { return Saturated(std::min<Int128>(asked[name], INT32_MAX)); };
@@ -128,7 +128,7 @@ void ReadKai(ShareBuilder& builder, const Json& pod, const Resources& requests, 
   const bool asks = fraction || memory;
   if (requests[kNvidiaGpu] == 0 && !asks) return;
   std::set<std::string_view> groups;
-  for (const Json& label : metadata["labels"].Members()) {
+  for (const Json& label : metadata["labels"].EachMember()) {
     if ((label.key() == "runai-gpu-group" || label.key().starts_with("runai-gpu-group/")) && !label.String().empty())
       groups.insert(label.String());
   }
@@ -186,7 +186,7 @@ PodDevices PutPodDevices(ShareBuilder& builder, const Json& pod, const Resources
   if (shares.sharer == fb::Sharer::None && claims.IsNull() && !extended) return {};
 
   std::set<std::string> backed;
-  for (const Json& mapping : extended["requestMappings"].Items()) backed.emplace(mapping["resourceName"].String());
+  for (const Json& mapping : extended["requestMappings"].EachItem()) backed.emplace(mapping["resourceName"].String());
   const auto resources = builder.CreateVectorOfStrings(std::vector(backed.begin(), backed.end()));
   const auto extended_claim = PutText(builder, extended["resourceClaimName"].String());
   const auto request_list = PutVector(builder, shares.requests);

@@ -73,9 +73,9 @@ std::string_view ReadParentName(const Json& spec, std::string_view newer, std::s
 // What ClusterQueues, LocalQueues and Cohorts share.
 QuotaDraft ReadKueueQuota(fb::QuotaKind kind, std::string_view parent, const Json& object) {
   QuotaDraft draft{kind, parent};
-  for (const Json& group : object["spec"]["resourceGroups"].Items()) {
-    for (const Json& flavor : group["flavors"].Items()) {
-      for (const Json& resource : flavor["resources"].Items()) {
+  for (const Json& group : object["spec"]["resourceGroups"].EachItem()) {
+    for (const Json& flavor : group["flavors"].EachItem()) {
+      for (const Json& resource : flavor["resources"].EachItem()) {
         const std::string_view name = RequiredQuotaText(resource["name"]);
         QuotaDraft::Line& line = draft.At(RequiredQuotaText(flavor["name"]), name);
         if (line.nominal) resource["name"].Complain("is given twice for one flavor");
@@ -88,8 +88,8 @@ QuotaDraft ReadKueueQuota(fb::QuotaKind kind, std::string_view parent, const Jso
   }
   const Json reserved = object["status"]["flavorsReservation"];
   draft.reports = static_cast<bool>(reserved);
-  for (const Json& flavor : reserved.Items()) {
-    for (const Json& resource : flavor["resources"].Items()) {
+  for (const Json& flavor : reserved.EachItem()) {
+    for (const Json& resource : flavor["resources"].EachItem()) {
       const std::string_view name = RequiredQuotaText(resource["name"]);
       draft.At(RequiredQuotaText(flavor["name"]), name).reported = ReadQuotaAmount(name, resource["total"]).value_or(0);
     }
@@ -132,7 +132,7 @@ flatbuffers::Offset<fb::QuotaScope> PutQuotaScope(flatbuffers::FlatBufferBuilder
                                        "CrossNamespacePodAffinity", "VolumeAttributesClass"});
   if (std::ranges::count(kKnown, name.String()) == 0) name.Complain("is not a known scope");
   std::vector<flatbuffers::Offset<flatbuffers::String>> texts;
-  for (const Json& value : values.Items()) texts.push_back(builder.CreateString(value.Scalar()));
+  for (const Json& value : values.EachItem()) texts.push_back(builder.CreateString(value.Scalar()));
   const auto name_offset = PutText(builder, name.String());
   const auto test_offset = PutText(builder, test);
   return fb::CreateQuotaScope(builder, name_offset, test_offset, PutVector(builder, texts));
@@ -194,13 +194,14 @@ flatbuffers::Offset<fb::Quota> PutVolcanoQueue(flatbuffers::FlatBufferBuilder& b
     return draft.At("", entry.key(), KindOfVolcanoLine(entry.key()));
   };
   const auto read = [](const Json& entry) { return ReadQuotaAmount(entry.key(), entry); };
-  for (const Json& entry : spec["deserved"].Members()) line_of(entry).nominal = read(entry);
-  for (const Json& entry : spec["capability"].Members()) {
+  for (const Json& entry : spec["deserved"].EachMember()) line_of(entry).nominal = read(entry);
+  for (const Json& entry : spec["capability"].EachMember()) {
     // Volcano takes a zero of these two as no limit.
     if (read(entry) != 0 || (entry.key() != "cpu" && entry.key() != "memory")) line_of(entry).limit = read(entry);
   }
-  for (const Json& entry : spec["guarantee"]["resource"].Members()) line_of(entry).guarantee = read(entry).value_or(0);
-  for (const Json& entry : allocated.Members()) line_of(entry).reported = read(entry);
+  for (const Json& entry : spec["guarantee"]["resource"].EachMember())
+    line_of(entry).guarantee = read(entry).value_or(0);
+  for (const Json& entry : allocated.EachMember()) line_of(entry).reported = read(entry);
   if (const std::string_view state = queue["status"]["state"].String(); !state.empty() && state != "Open")
     draft.stopped = std::string("its state is ").append(state);
   return draft.Put(builder);
@@ -210,20 +211,21 @@ flatbuffers::Offset<fb::Quota> PutResourceQuota(flatbuffers::FlatBufferBuilder& 
   const Json spec = quota["spec"];
   const Json used = quota["status"]["used"];
   QuotaDraft draft{.kind = fb::QuotaKind::ResourceQuota, .reports = static_cast<bool>(used)};
-  for (const Json& entry : spec["hard"].Members()) {
+  for (const Json& entry : spec["hard"].EachMember()) {
     const std::optional<std::int64_t> hard = ReadEntryAmount(entry);
     if (!hard) continue;
     const auto [name, kind] = LineOfEntry(entry.key());
     QuotaDraft::Line& line = draft.At("", name, kind);
     line.nominal = line.limit = std::min(*hard, line.limit.value_or(*hard));
   }
-  for (const Json& entry : used.Members()) {
+  for (const Json& entry : used.EachMember()) {
     const auto [name, kind] = LineOfEntry(entry.key());
     if (const auto line = draft.lines.find({"", name, kind}); line != draft.lines.end())
       line->second.reported = std::max(line->second.reported, ReadEntryAmount(entry));
   }
-  for (const Json& scope : spec["scopes"].Items()) draft.scopes.push_back(PutQuotaScope(builder, scope, "Exists", {}));
-  for (const Json& scope : spec["scopeSelector"]["matchExpressions"].Items()) {
+  for (const Json& scope : spec["scopes"].EachItem())
+    draft.scopes.push_back(PutQuotaScope(builder, scope, "Exists", {}));
+  for (const Json& scope : spec["scopeSelector"]["matchExpressions"].EachItem()) {
     const std::string_view test = scope["operator"].String();
     if (test != "In" && test != "NotIn" && test != "Exists" && test != "DoesNotExist")
       scope["operator"].Complain("is not a known operator");

@@ -19,7 +19,7 @@ flatbuffers::Offset<fb::Reservation> PutReservation(flatbuffers::FlatBufferBuild
   description.checked_at = SeqIn(body["checkedAt"]);
   description.guards = {std::string("i").append(Required(body["id"]))};
   std::vector<flatbuffers::Offset<fb::Placement>> placements;
-  for (const Json& placement : body["placements"].Items()) {
+  for (const Json& placement : body["placements"].EachItem()) {
     description.guards.push_back(std::string("t").append(Required(placement["task"])));
     description.guards.push_back(std::string("n").append(Required(placement["node"])));
     const Resources requests(placement["requests"]);

@@ -53,7 +53,7 @@ StaleFacts::StaleFacts(std::string_view stored_stamp, JobKindsPtr jobs) : jobs_(
   for (const auto& [kind, stamp] : current) {
     if (stored["kinds"][kind].String() != stamp) kinds_.insert(kind);
   }
-  for (const Json& stamp : stored["kinds"].Members()) {
+  for (const Json& stamp : stored["kinds"].EachMember()) {
     if (!current.contains(stamp.key())) kinds_.emplace(stamp.key());
   }
 }

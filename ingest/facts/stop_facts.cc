@@ -72,7 +72,7 @@ Json DisruptionOf(const Json& pod, std::optional<Time> finished_at) {
 flatbuffers::Offset<fb::Stop> PutPodStop(flatbuffers::FlatBufferBuilder& builder, const Json& pod,
                                          std::optional<Time> finished_at) {
   StopFields stop;
-  for (const Json& condition : pod["status"]["conditions"].Items()) {
+  for (const Json& condition : pod["status"]["conditions"].EachItem()) {
     const std::string_view type = condition["type"].String();
     if (type == "Ready" && condition["reason"].String() == "Evict") {
       // Volcano's DisruptionTarget speaks of preemption whatever the action was.
@@ -158,7 +158,7 @@ Exit ReadExit(const Json& status, bool failed) {
   exit.all_finished = finished > 0 && finished == containers.size();
   // Sidecars are init containers too, and are killed at the end of every pod.
   if (!failed || any_ran) return exit;
-  for (const Json& container : status["initContainerStatuses"].Items()) {
+  for (const Json& container : status["initContainerStatuses"].EachItem()) {
     if (const Json end = container["state"]["terminated"]; end["exitCode"].Int().value_or(0) != 0)
       weigh(container, end);
   }

@@ -31,7 +31,7 @@ Phase ReadPhase(const Json& phase) {
 
 std::optional<Time> LastFinish(const Json& statuses) {
   std::optional<Time> last;
-  for (const Json& status : statuses.Items())
+  for (const Json& status : statuses.EachItem())
     last = std::max(last, status["state"]["terminated"]["finishedAt"].Timestamp());
   return last;
 }
@@ -49,7 +49,7 @@ std::int64_t ReadIndex(const Json& index) {
 
 auto PutVolumeClaims(Builder& builder, const Json& pod) {
   std::vector<StringOffset> claims;
-  for (const Json& volume : pod["spec"]["volumes"].Items()) {
+  for (const Json& volume : pod["spec"]["volumes"].EachItem()) {
     if (const std::string_view claim = volume["persistentVolumeClaim"]["claimName"].String(); !claim.empty()) {
       claims.push_back(PutText(builder, claim));
     } else if (volume["ephemeral"]) {
@@ -65,13 +65,13 @@ auto PutNames(Builder& builder, const std::vector<std::string>& names) {
 
 auto PutFinalizers(Builder& builder, const Json& metadata) {
   std::vector<std::string> names;
-  for (const Json& finalizer : metadata["finalizers"].Items()) names.emplace_back(finalizer.String());
+  for (const Json& finalizer : metadata["finalizers"].EachItem()) names.emplace_back(finalizer.String());
   return PutNames(builder, names);
 }
 
 auto PutExhausted(Builder& builder, const Json& allocatable, const Resources& amounts) {
   std::vector<StringOffset> names;
-  for (const Json& listed : allocatable.Members()) {
+  for (const Json& listed : allocatable.EachMember()) {
     if (listed.key().find('/') != std::string_view::npos && amounts[listed.key()] == 0)
       names.push_back(PutText(builder, listed.key()));
   }

@@ -25,11 +25,11 @@ struct PodSetCounts {
 
 ViewMap<PodSetCounts> CountsByPodSet(const Json& workload) {
   ViewMap<PodSetCounts> counts;
-  for (const Json& set : workload["spec"]["podSets"].Items()) {
+  for (const Json& set : workload["spec"]["podSets"].EachItem()) {
     const std::int64_t all = ReadPodCount(set["count"], 1);
     counts[set["name"].String()] = {all, all};
   }
-  for (const Json& done : workload["status"]["reclaimablePods"].Items()) {
+  for (const Json& done : workload["status"]["reclaimablePods"].EachItem()) {
     if (const auto set = counts.find(done["name"].String()); set != counts.end())
       set->second.left = std::max<std::int64_t>(set->second.all - ReadPodCount(done["count"], 0), 0);
   }
@@ -47,14 +47,14 @@ Resources ForPodCount(const Resources& amounts, std::int64_t from, std::int64_t 
 auto PutHeldQuota(flatbuffers::FlatBufferBuilder& builder, const Json& workload) {
   const ViewMap<PodSetCounts> counts = CountsByPodSet(workload);
   std::map<std::string_view, std::vector<Resources::Entry>> by_flavor;
-  for (const Json& assignment : workload["status"]["admission"]["podSetAssignments"].Items()) {
+  for (const Json& assignment : workload["status"]["admission"]["podSetAssignments"].EachItem()) {
     Resources usage = ReadQuantities(assignment["resourceUsage"]);
     if (const auto set = counts.find(assignment["name"].String()); set != counts.end()) {
       const std::int64_t admitted = ReadPodCount(assignment["count"], set->second.all);
       usage = ForPodCount(usage, admitted, std::min(admitted, set->second.left));
     }
     ViewMap<std::string_view> flavors;
-    for (const Json& flavor : assignment["flavors"].Members()) flavors[flavor.key()] = flavor.String();
+    for (const Json& flavor : assignment["flavors"].EachMember()) flavors[flavor.key()] = flavor.String();
     for (const Resources::Entry& entry : usage) {
       const auto flavor = flavors.find(entry.name);
       if (flavor == flavors.end()) assignment["flavors"].Complain("lacks a resource that is used");
@@ -92,10 +92,10 @@ std::vector<PodSetNeed> NeedsOfWorkload(const Json& workload) {
   ViewMap<PodSetCounts> counts = CountsByPodSet(workload);
   // Kueue's own sums have its LimitRanges, exclusions and transformations applied.
   ViewMap<Json> stated;
-  for (const Json& set : workload["status"]["resourceRequests"].Items())
+  for (const Json& set : workload["status"]["resourceRequests"].EachItem())
     stated[set["name"].String()] = set["resources"];
   std::vector<PodSetNeed> needs;
-  for (const Json& set : workload["spec"]["podSets"].Items()) {
+  for (const Json& set : workload["spec"]["podSets"].EachItem()) {
     const std::string_view name = set["name"].String();
     const std::int64_t left = counts[name].left;
     const std::int64_t least = std::min(ReadPodCount(set["minCount"], left), left);

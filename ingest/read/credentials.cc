@@ -60,6 +60,8 @@ bool AnnotatesCredential(std::string_view key) {
 class CredentialSearch {
  public:
   explicit CredentialSearch(const Json& root, int copies_deep = 0) : root_(root), copies_deep_(copies_deep) {
+    constexpr std::size_t kPendingAsARule = 15;
+    pending_.reserve(kPendingAsARule);
     // JSON inside a setting is made of settings, unless it is a copy of an object.
     Queue(root, copies_deep > 0 && !IsCopy(root) ? Holding::kSettings : Holding::kParts);
     while (!pending_.empty()) {
@@ -138,7 +140,7 @@ class CredentialSearch {
     const bool of_settings = holding == Holding::kSettings;
     const std::string_view entry_name = of_settings ? map["name"].String() : "";
     const bool entry = !entry_name.empty() && map.Has("value");
-    for (const Json& member : map.Members()) {
+    for (const Json& member : map.EachMember()) {
       const std::string_view key = member.key();
       if (member.type() >= Json::Type::kArray) {
         if (key == "status" && IsPodOrNode(map)) continue;
@@ -160,7 +162,7 @@ class CredentialSearch {
 
   void SearchList(const Json& list, Holding holding) {
     bool after_flag = false;
-    for (const Json& item : list.Items()) {
+    for (const Json& item : list.EachItem()) {
       Queue(item, holding == Holding::kCommand ? Holding::kParts : holding);
       const std::string_view text = item.String();
       const bool is_value = std::exchange(after_flag, false) && !text.starts_with('-');

@@ -24,10 +24,22 @@ TEST(Json, FindsMembersPastValuesOfEveryType) {
   EXPECT_EQ(root["last"].String(), "\u00e9");
 }
 
+TEST(Json, ASiftedObjectHasTheSameMembers) {
+  JsonParser parser;
+  const Json root = parser.Parse(R"({"":1,"a":{"deep":2},"long/label":3})").Sifted();
+  EXPECT_EQ(root[""].Int(), 1);
+  EXPECT_EQ(root["a"]["deep"].Int(), 2);
+  EXPECT_EQ(root["long/label"].Int(), 3);
+  EXPECT_EQ(root.Members().at(1)["deep"].Int(), 2);
+  EXPECT_FALSE(root["deep"]);
+}
+
 TEST(Json, TimesAreTheSameInEverySpellingOfUtc) {
   for (const std::string time :
        {"2026-03-02T09:08:07", "2024-02-29T23:59:59", "2000-01-01T00:00:00", "2016-12-31T23:59:60",
-        "1999-12-31T00:00:00", "2026-02-29T00:00:00", "2026-13-01T00:00:00", "2026-01-01T24:00:00"})
+        "1999-12-31T00:00:00", "2026-02-29T00:00:00", "2026-13-01T00:00:00", "2026-01-01T24:00:00",
+        "2026-03-02T09:08:07.5", "2026-03-02T09:08:07.000123", "2026-03-02T09:08:07.123456789",
+        "2026-03-02T09:08:07.1234567891", "2026-03-02T09:08:07.", "2026-03-02T09:08:07,5", "2026-03-02T09:08:0"})
     EXPECT_EQ(ParseTime(time + "Z"), ParseTime(time + "+00:00")) << time;
 }
 
