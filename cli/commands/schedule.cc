@@ -37,12 +37,27 @@ Time TimeOfPlan(ReckonApi& api, const std::string& at, const Json& snapshot) {
   return watched ? Now() : snapshot["time"].Timestamp().value_or(Now());
 }
 
-void PrintPlan(ReckonApi& api, const ScheduleOptions& options) {
+// Fills `state`, which the plan points into. Bound tasks are most of a snapshot, so like the scheduler itself it reads
+// them only if they matter.
+Actions PlanFromSnapshot(ReckonApi& api, const ScheduleOptions& options, ClusterState& state) {
   const std::string at = options.at.empty() ? "" : AbsolutePoint(options.at);
   JsonParser parser;
-  const Json snapshot = parser.Parse(api.Call({.path = "/v1/snapshot", .parameters = {{"at", at}}}));
+  const auto read = [&](const char* tasks) {
+    return parser.Parse(api.Call({.path = "/v1/snapshot", .parameters = {{"at", at}, {"tasks", tasks}}}));
+  };
+  const auto plan = [&](const Json& snapshot) {
+    ApplyFeedStep(snapshot, state);
+    return Plan(state, PolicyOf(options), TimeOfPlan(api, at, snapshot));
+  };
+  if (const Json waiting = read("waiting"); !NeedsBoundTasks(waiting, options.scheduler_name)) {
+    if (Actions actions = plan(waiting); !actions.HoldRoom()) return actions;
+  }
+  return plan(read("all"));
+}
+
+void PrintPlan(ReckonApi& api, const ScheduleOptions& options) {
   ClusterState state;
-  ApplyFeedStep(snapshot, state);
+  const Actions actions = PlanFromSnapshot(api, options, state);
   Table table = Table::Titled({"NAMESPACE", "POD", "GANG", "NODE", "WHY NOT"}, options.table);
   std::string text;
   JsonWriter json(text);
@@ -53,7 +68,7 @@ void PrintPlan(ReckonApi& api, const ScheduleOptions& options) {
       .Key("items")
       .BeginArray();
   std::array<std::size_t, 2> counts{};
-  for (const Actions::Place& gang : Plan(state, PolicyOf(options), TimeOfPlan(api, at, snapshot)).gangs) {
+  for (const Actions::Place& gang : actions.gangs) {
     const Decision& decision = gang.decision;
     const auto add = [&](const TaskInfo& task, const std::string& node, const std::string& reason) {
       const std::string name =

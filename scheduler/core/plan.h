@@ -1,6 +1,7 @@
 // The planning loop: from what is known to what is to be done. Carrying that out is the caller's job.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,11 @@ struct Actions {
   bool more = false;
   // When the time alone may change the plan.
   std::optional<Time> changes_at;
+
+  // If so, which nodes will empty depends on the pods that are on them.
+  bool HoldRoom() const {
+    return std::ranges::any_of(gangs, [](const Place& gang) { return !gang.held.empty(); });
+  }
 };
 
 // The same arguments give the same actions. While the state is in doubt, every task waits.

@@ -84,9 +84,7 @@ void GangScheduler::Step(const std::stop_token& stop) {
 bool GangScheduler::CarryOut(const Actions& actions, const std::stop_token& stop) {
   plan_is_due_ = actions.more || !actions.binds.empty();
   plan_changes_at_ = actions.changes_at;
-  // Which nodes will empty depends on the pods that are on them.
-  if (std::ranges::any_of(actions.gangs, [](const Actions::Place& gang) { return !gang.held.empty(); }))
-    follower_.FollowAllTasks();
+  if (actions.HoldRoom()) follower_.FollowAllTasks();
   ReleaseHindered(actions.hindered);
   bool bound = false;
   const Time began = SteadyNow();

@@ -207,3 +207,25 @@ def test_the_demo_serves_and_its_suggestions_work(spawn, tmp_path):
     demo.terminate()
     assert demo.wait(60) == 0
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_dry_run_knows_the_bound_pods_when_it_holds_room(where):
+    """The daemon never leaves the node a, so it is b that is held for the large pod."""
+
+    def line(kind, name, metadata=None, **rest):
+        metadata = {"name": name, "uid": name, "resourceVersion": "1"} | (metadata or {})
+        return json.dumps({"type": "ADDED", "object": {"apiVersion": "v1", "kind": kind, "metadata": metadata} | rest})
+
+    def pod(name, cpus, owners=(), **spec):
+        containers = [{"name": "c", "resources": {"requests": {"cpu": cpus}}}]
+        metadata = {"namespace": "ml", "ownerReferences": owners}
+        return line("Pod", name, metadata, spec={"schedulerName": "reckon", "containers": containers} | spec)
+
+    status = {"allocatable": {"cpu": 4, "pods": 9}, "conditions": [{"type": "Ready", "status": "True"}]}
+    daemon_set = {"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "d", "uid": "d", "controller": True}
+    events = [line("Node", name, status=status) for name in "ab"]
+    events += [pod("daemon", 1, [daemon_set], nodeName="a"), pod("busy", 2, nodeName="b")]
+    events += [pod("large", 4, priority=9), pod("small", 2)]
+    reckon("ingest", "-", *where, stdin="\n".join(events))
+    plan = json.loads(reckon("schedule", "--dry-run", "-o", "json", *where).stdout)["items"]
+    assert [(row["name"], row["node"], row["holdsRoom"]) for row in plan] == [("large", None, True), ("small", "a", False)]
