@@ -86,6 +86,18 @@ CLI::App& CommandLine::Add(const std::string& name, const std::string& purpose, 
               ->footer("It also takes --server, --data, --cluster and --timezone: see reckon --help.");
 }
 
+CLI::App& CommandLine::AddQuestion(const std::string& name, const std::string& purpose,
+                                   std::function<void(ReckonApi&)> run) {
+  return AddWithApi(name, purpose, [run = std::move(run)](ReckonApi& api) {
+    try {
+      run(api);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kBadInput) throw;
+      throw CLI::ValidationError(error.what());
+    }
+  });
+}
+
 CLI::App& CommandLine::AddWithApi(const std::string& name, const std::string& purpose,
                                   std::function<void(ReckonApi&)> run) {
   return Add(name, purpose, [this, name, run = std::move(run)] {

@@ -22,6 +22,9 @@ class CommandLine {
   // The same, for a command that asks a server, or a store that exists.
   CLI::App& AddWithApi(const std::string& name, const std::string& purpose, std::function<void(ReckonApi&)> run);
 
+  // The same for a command whose flags only the API can judge: what that refuses is wrong usage.
+  CLI::App& AddQuestion(const std::string& name, const std::string& purpose, std::function<void(ReckonApi&)> run);
+
   // A place for a command's options, which lasts as long as this does.
   template <typename Options>
   Options& NewOptions() {

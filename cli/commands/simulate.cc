@@ -160,15 +160,8 @@ void RunSimulate(ReckonApi& api, const SimulateOptions& options) {
 
 void AddSimulateCommand(CommandLine& line) {
   auto& options = line.NewOptions<SimulateOptions>();
-  CLI::App& simulate =
-      line.AddWithApi("simulate", "Play a period again with other nodes or another policy", [&](ReckonApi& api) {
-        try {
-          RunSimulate(api, options);
-        } catch (const Error& error) {
-          if (error.code() != ErrorCode::kBadInput) throw;
-          throw CLI::ValidationError(error.what());
-        }
-      });
+  CLI::App& simulate = line.AddQuestion("simulate", "Play a period again with other nodes or another policy",
+                                        [&](ReckonApi& api) { RunSimulate(api, options); });
   AddPoint(simulate, "--from", options.from, "The period's start, by default the log's");
   AddPoint(simulate, "--to", options.to, "Its end");
   simulate.add_option("--nodes", options.nodes, "How many of the matching nodes there are")

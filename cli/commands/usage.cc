@@ -109,15 +109,8 @@ void RunUsage(ReckonApi& api, UsageOptions options) {
 
 void AddUsageCommand(CommandLine& line) {
   auto& options = line.NewOptions<UsageOptions>();
-  CLI::App& usage =
-      line.AddWithApi("usage", "Show who used what in a period, and how long they waited", [&](ReckonApi& api) {
-        try {
-          RunUsage(api, options);
-        } catch (const Error& error) {
-          if (error.code() != ErrorCode::kBadInput) throw;
-          throw CLI::ValidationError(error.what());
-        }
-      });
+  CLI::App& usage = line.AddQuestion("usage", "Show who used what in a period, and how long they waited",
+                                     [&](ReckonApi& api) { RunUsage(api, options); });
   options.by = {"namespace"};
   usage.add_option("--by", options.by, "Any of namespace, queue, node, job, gpus and label:KEY, and hour, day or week")
       ->delimiter(',')

@@ -60,12 +60,12 @@ void SearchNodes(const Views& views, const SearchTerms& terms, const NodeSearchT
   Ranking<const NodeRow*> ranking(page);
   std::map<std::string_view, std::size_t> counts;
   views.nodes.ForEach([&](const NodeRow& node) {
-    const std::string resource = node_terms.resource.empty() ? ScarcestResource(node) : node_terms.resource;
     if ((!terms.node.empty() && terms.node != node.name) ||
         !terms.labels.Matches(node.exists() ? node.facts->labels() : nullptr) ||
-        !terms.EachWord([&](std::string_view word) { return NodeHasWord(node, word); }) ||
-        !LoadIsWithin(node_terms, LoadPercentOf(node, resource)))
+        !terms.EachWord([&](std::string_view word) { return NodeHasWord(node, word); }))
       return;
+    const std::string resource = node_terms.resource.empty() ? ScarcestResource(node) : node_terms.resource;
+    if (!LoadIsWithin(node_terms, LoadPercentOf(node, resource))) return;
     const std::vector<std::string_view> states = StatesOfNode(node);
     for (const std::string_view state : states) ++counts[state];
     if (node_terms.state.empty() || std::ranges::count(states, node_terms.state) > 0)
