@@ -128,11 +128,11 @@ void AwaitSeq(const Call& call, Seq seq) {
   }
 }
 
-Moment ChooseMoment(const Call& call, const std::optional<Point>& at) {
+Moment ChooseMoment(const Call& call, const std::optional<Point>& at, Extent extent) {
   ClusterReader& cluster = call.reader();
   if (const auto min_seq = call.request.Number("minSeq")) AwaitSeq(call, Seq(*min_seq));
   if (!at) return cluster.Present();
-  const ViewsPtr views = cluster.At(cluster.Resolve(*at));
+  const ViewsPtr views = cluster.At(cluster.Resolve(*at), extent);
   return cluster.Past(views, std::holds_alternative<Time>(*at) ? std::get<Time>(*at) : views->time);
 }
 

@@ -81,7 +81,7 @@ RowFilter ReadFilter(const Request& request, std::vector<std::string_view> statu
 void AwaitSeq(const Call& call, Seq seq);
 
 // The views that a request asks for with `at` and `minSeq`.
-Moment ChooseMoment(const Call& call, const std::optional<Point>& at);
+Moment ChooseMoment(const Call& call, const std::optional<Point>& at, Extent extent = Extent::kWhole);
 
 // Opens the reply's object with logId, seq, time, and how far the views can be trusted.
 JsonWriter BeginReply(const Call& call, const Moment& moment);

@@ -6,9 +6,9 @@
 
 namespace reckon {
 
-Page ChoosePage(const Call& call, const std::optional<Point>& at) {
+Page ChoosePage(const Call& call, const std::optional<Point>& at, Extent extent) {
   const std::string token = call.request.Text("continue");
-  if (token.empty()) return {ChooseMoment(call, at)};
+  if (token.empty()) return {ChooseMoment(call, at, extent)};
   std::string text;
   const std::size_t newline = absl::WebSafeBase64Unescape(token, &text) ? text.find('\n') : std::string::npos;
   std::vector<std::string_view> fields = Split(std::string_view(text).substr(0, newline), ' ');
@@ -22,7 +22,7 @@ Page ChoosePage(const Call& call, const std::optional<Point>& at) {
   ClusterReader& cluster = call.reader();
   if (fields[0] != cluster.log_id())
     throw Error(ErrorCode::kGone, "the continue token is of another log; start from the first page");
-  Moment moment = cluster.Past(cluster.At(cluster.Resolve(Seq(*seq))), FromNanos(*now));
+  Moment moment = cluster.Past(cluster.At(cluster.Resolve(Seq(*seq)), extent), FromNanos(*now));
   moment.sync.synced &= fields[3] == "1";
   return {std::move(moment), text.substr(newline + 1)};
 }

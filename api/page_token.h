@@ -13,7 +13,7 @@ struct Page {
 };
 
 // What the request's token says, or else the first page at `at`.
-Page ChoosePage(const Call& call, const std::optional<Point>& at);
+Page ChoosePage(const Call& call, const std::optional<Point>& at, Extent extent);
 // The token of the page that starts at `key`.
 std::string NextPage(const Call& call, const Moment& moment, std::string_view key);
 

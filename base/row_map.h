@@ -10,6 +10,21 @@
 
 namespace reckon {
 
+// Sorts pointers to rows that have a key().
+template <typename RowPtr>
+void SortByKey(std::vector<RowPtr>& rows) {
+  // A row's key is three pointers away.
+  std::vector<std::pair<std::string_view, RowPtr*>> by_key;
+  by_key.reserve(rows.size());
+  for (RowPtr& row : rows) by_key.emplace_back(row->key(), &row);
+  if (std::ranges::is_sorted(by_key)) return;
+  std::ranges::sort(by_key);
+  std::vector<RowPtr> sorted;
+  sorted.reserve(rows.size());
+  for (const auto& [key, row] : by_key) sorted.push_back(std::move(*row));
+  rows = std::move(sorted);
+}
+
 // A copy-on-write B-tree, keyed by `Row::key()`. A change copies only the path to its row, once per snapshot.
 // One thread changes the map; any number may read its snapshots meanwhile.
 template <typename Row>
@@ -108,13 +123,9 @@ class RowMap {
       for (RowPtr& row : rows) Put(std::move(row));
       return;
     }
-    // A row's key is three pointers away.
-    std::vector<std::pair<std::string_view, RowPtr*>> by_key;
-    by_key.reserve(rows.size());
-    for (RowPtr& row : rows) by_key.emplace_back(row->key(), &row);
-    std::ranges::sort(by_key);
+    SortByKey(rows);
     std::vector<std::shared_ptr<Page>> level;
-    for (const auto& [key, row] : by_key) PageWithRoom(level).rows.push_back(std::move(*row));
+    for (RowPtr& row : rows) PageWithRoom(level).rows.push_back(std::move(row));
     while (level.size() > 1) {
       for (std::shared_ptr<Page>& child : std::exchange(level, {})) {
         Page& parent = PageWithRoom(level);

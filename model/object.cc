@@ -41,13 +41,13 @@ Phase Object::Word() const {
 }
 
 void TaskTimes::Observe(const fb::Facts& task, Time now) {
-  if (task.created_at() == 0 && !created_at) created_at = now;
+  if (task.created_at() == 0 && !created_at()) created_at_ = now;
   const fb::Task& facts = *task.detail_as_Task();
   if (facts.node() == nullptr) return;
   const std::optional<Time> said = StoredTime(std::max(facts.scheduled_at(), facts.started_at()));
-  if (said) bound_at = std::min({*said, now, bound_by_own_word ? *bound_at : now});
-  bound_by_own_word |= said.has_value();
-  if (!bound_at) bound_at = now;
+  if (said) bound_at_ = std::min({*said, now, bound_by_own_word_ ? bound_at_ : now});
+  bound_by_own_word_ |= said.has_value();
+  if (!bound_at()) bound_at_ = now;
 }
 
 TaskStatus Object::Status() const {

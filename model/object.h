@@ -42,13 +42,34 @@ struct Ending {
 inline constexpr Ending kNoEnding;
 
 // When things happened to a pod, by the log where the pod does not say. Unlike its Ending, they outlast an epoch.
-struct TaskTimes {
-  std::optional<Time> created_at;  // Only if it has no creationTimestamp.
-  std::optional<Time> bound_at;
-  bool bound_by_own_word = false;
-  std::optional<Time> seen_ended_at;
+class TaskTimes {
+ public:
+  TaskTimes() = default;
+  TaskTimes(std::optional<Time> created_at, std::optional<Time> bound_at, bool bound_by_own_word,
+            std::optional<Time> seen_ended_at)
+      : created_at_(created_at.value_or(kNone)),
+        bound_at_(bound_at.value_or(kNone)),
+        seen_ended_at_(seen_ended_at.value_or(kNone)),
+        bound_by_own_word_(bound_by_own_word) {}
+
+  // Only if it has no creationTimestamp.
+  std::optional<Time> created_at() const { return IfAny(created_at_); }
+  std::optional<Time> bound_at() const { return IfAny(bound_at_); }
+  bool bound_by_own_word() const { return bound_by_own_word_; }
+  std::optional<Time> seen_ended_at() const { return IfAny(seen_ended_at_); }
 
   void Observe(const fb::Facts& task, Time now);
+  void SeeEnd(std::optional<Time> time) { seen_ended_at_ = time.value_or(kNone); }
+
+ private:
+  // Every object has these, and optional ones would take twice the room.
+  static constexpr Time kNone = Time::min();
+  static std::optional<Time> IfAny(Time time) { return time == kNone ? std::nullopt : std::optional(time); }
+
+  Time created_at_ = kNone;
+  Time bound_at_ = kNone;
+  Time seen_ended_at_ = kNone;
+  bool bound_by_own_word_ = false;
 };
 
 struct TaskStatus {
@@ -69,12 +90,12 @@ struct Object {
   SharedFacts facts;
   std::optional<Epoch> owner_logged_in;
 
-  bool gone = false;
   std::optional<Version> absent_through;  // The highest version of a list that lacks it.
   Time review_at;                         // When the fold may forget it, if it is gone.
   // Null while it is empty, as it is for most objects, which it would make twice as large.
   std::shared_ptr<const Ending> known_ending;
-  TaskTimes times;
+  [[no_unique_address]] TaskTimes times;  // The next fits in its padding.
+  bool gone = false;
 
   const Ending& ending() const { return known_ending ? *known_ending : kNoEnding; }
   void SetEnding(const Ending& next);

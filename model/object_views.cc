@@ -1,5 +1,7 @@
 #include "model/object_views.h"
 
+#include "base/assert.h"
+
 namespace reckon {
 
 std::vector<ObjectPtr> KindRows::In(std::string_view scope) const {
@@ -24,6 +26,7 @@ const Object* KindRows::Find(std::string_view scope, std::string_view name) cons
 
 const KindRows& ObjectViews::OfKind(std::string_view kind) const {
   static const KindRows kNone;
+  RECKON_ASSERT(extent >= ExtentWith(kind));
   const auto found = kinds.find(kind);
   return found == kinds.end() ? kNone : found->second;
 }

@@ -20,7 +20,7 @@ ViewsPtr ViewsToResumeFrom(ClusterReader& cluster, Seq from) {
   if (from < cluster.log().rederived_at())
     throw Error(ErrorCode::kGone,
                 "an upgrade or a job-kind table has changed the rows since seq {}; take a new snapshot", from);
-  return cluster.At(cluster.Resolve(from), ReplayLane::kFeed);
+  return cluster.At(cluster.Resolve(from), Extent::kRows, ReplayLane::kFeed);
 }
 
 void AppendStep(const Views& before, const FeedRound& round, bool resend, const FeedOptions& options,

@@ -1,9 +1,11 @@
 #include "replay/checkpoint.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/error.h"
 #include "replay/checkpoint_generated.h"
+#include "replay/remarks.h"
 
 namespace reckon {
 namespace {
@@ -12,6 +14,8 @@ namespace stored = fb::checkpoint;
 using Builder = flatbuffers::FlatBufferBuilder;
 
 constexpr std::size_t kPartBytes = std::size_t{1} << 20;
+
+enum Section : std::uint8_t { kAwake, kRemarks, kDormant };
 
 stored::Rank Pack(const Rank& rank) {
   const auto& [epoch, version] = rank.version;
@@ -51,9 +55,9 @@ flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) 
   out.add_finished_at(ToNanos(object.ending().finished_at));
   out.add_stop_requested_at(ToNanos(object.ending().stop_requested_at));
   out.add_disrupted_at(ToNanos(object.ending().disrupted_at));
-  out.add_seen_created_at(ToNanos(object.times.created_at));
-  out.add_bound_at(ToNanos(object.times.bound_at));
-  out.add_seen_ended_at(ToNanos(object.times.seen_ended_at));
+  out.add_seen_created_at(ToNanos(object.times.created_at()));
+  out.add_bound_at(ToNanos(object.times.bound_at()));
+  out.add_seen_ended_at(ToNanos(object.times.seen_ended_at()));
   out.add_kind(kind);
   out.add_scope(scope);
   out.add_name(name);
@@ -63,7 +67,7 @@ flatbuffers::Offset<stored::Object> Put(Builder& builder, const Object& object) 
   out.add_terminal_phase(static_cast<std::uint8_t>(object.ending().phase));
   out.add_disrupted(object.ending().disrupted);
   out.add_disruption(static_cast<std::uint8_t>(object.ending().disruption));
-  out.add_bound_by_own_word(object.times.bound_by_own_word);
+  out.add_bound_by_own_word(object.times.bound_by_own_word());
   return out.Finish();
 }
 
@@ -80,11 +84,11 @@ ObjectPtr Take(const stored::Object& in, const FactsSource& facts_of) {
       .seq = Seq(in.seq()),
       .facts = TakeFacts(in, facts_of),
       .owner_logged_in = in.owner_logged_in() < 0 ? std::nullopt : std::optional<Epoch>(in.owner_logged_in()),
-      .gone = in.gone(),
       .absent_through = UnpackVersion(in.absent_through()),
       .review_at = FromNanos(in.review_at()),
       .times = {StoredTime(in.seen_created_at()), StoredTime(in.bound_at()), in.bound_by_own_word(),
-                StoredTime(in.seen_ended_at())}};
+                StoredTime(in.seen_ended_at())},
+      .gone = in.gone()};
   object.SetEnding({Unpack(in.first_terminating()), Unpack(in.first_terminal()), Unpack(in.newest_terminal()),
                     static_cast<Phase>(in.terminal_phase()), in.disrupted(), StoredTime(in.finished_at()),
                     StoredTime(in.stop_requested_at()), static_cast<fb::Disruption>(in.disruption()),
@@ -199,7 +203,8 @@ void AddEarlierBooks(const stored::Part& part, const FactsSource& facts_of, Save
   }
 }
 
-flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldState& state) {
+flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldState& state, const WakeKeys& keys,
+                                                   bool remarks_apart) {
   std::vector<flatbuffers::Offset<stored::Kind>> kinds;
   std::vector<flatbuffers::Offset<stored::ForgottenGroup>> group;
   std::vector<flatbuffers::Offset<stored::Watcher>> watchers;
@@ -222,8 +227,9 @@ flatbuffers::Offset<stored::Part> PutAllButObjects(Builder& builder, const FoldS
     unnoticed_sources.push_back(source);
   }
   return stored::CreatePart(builder, ToNanos(state.time), PutVector(builder, kinds), 0, PutVector(builder, group), 0,
-                            PutVector(builder, watchers), builder.CreateVectorOfStructs(unnoticed), 0, 0, 0,
-                            builder.CreateVectorOfStrings(unnoticed_sources), Put(builder, state.books));
+                            PutVector(builder, watchers), builder.CreateVectorOfStructs(unnoticed), 0, 0,
+                            PutVector(builder, keys), builder.CreateVectorOfStrings(unnoticed_sources),
+                            Put(builder, state.books), remarks_apart);
 }
 
 // A base that an earlier release wrote has no dates of open gaps, and does not say whose the late ones were.
@@ -243,14 +249,13 @@ void AddCoverage(const stored::Part& part, FoldState& state) {
   }
 }
 
-void AddPart(const stored::Part& part, const FactsSource& facts_of, FoldState& state) {
+void AddAllButObjects(const stored::Part& part, const FactsSource& facts_of, FoldState& state) {
   state.time = std::max(state.time, FromNanos(part.time()));
   for (const stored::Kind* kind : Each(part.kinds())) state.kinds.emplace(Text(kind->name()), Take(*kind));
   for (const stored::ForgottenGroup* group : Each(part.forgotten())) state.forgotten.push_back(Take(*group, facts_of));
   AddCoverage(part, state);
   AddBooks(part, facts_of, state.books);
   AddEarlierBooks(part, facts_of, state.books);
-  for (const stored::Object* object : Each(part.objects())) state.objects.push_back(Take(*object, facts_of));
 }
 
 void PutObjects(const std::vector<ObjectPtr>& all, Builder& builder, const CheckpointShelf::PartSink& sink) {
@@ -270,44 +275,58 @@ const stored::Part& VerifiedPart(Seq seq, std::string_view bytes) {
   throw Error(ErrorCode::kDamaged, "the checkpoint at seq {} is malformed; run `reckon rebuild`", seq);
 }
 
+// Only the first part of a section has anything but objects.
+void AddSection(Seq seq, const CheckpointShelf& shelf, Section section, const FactsSource& facts_of, AwakeState& read) {
+  std::array<std::vector<ObjectPtr>, CheckpointShelf::kReaders> objects;
+  shelf.Read(seq, section, [&](std::size_t reader, std::string_view bytes) {
+    const stored::Part& part = VerifiedPart(seq, bytes);
+    for (const stored::Object* object : Each(part.objects())) objects.at(reader).push_back(Take(*object, facts_of));
+    if (part.objects() != nullptr || reader != 0) return;
+    AddAllButObjects(part, facts_of, read.state);
+    read.wake_keys.insert(read.wake_keys.end(), Each(part.wake_keys()).begin(), Each(part.wake_keys()).end());
+    read.remarks_apart |= part.remarks_apart();
+  });
+  for (std::vector<ObjectPtr>& some : objects) std::ranges::move(some, std::back_inserter(read.state.objects));
+}
+
 }  // namespace
 
 void WriteCheckpoint(FoldState state, CheckpointShelf shelf) {
   // Pods of one job then stand together, and compress to little.
-  std::ranges::sort(state.objects, {}, &Object::key);
+  SortByKey(state.objects);
+  const std::optional<FoldState> remarks = TakeRemarks(state);
   WakeKeys keys;
   const std::vector<ObjectPtr> dormant = TakeDormant(state, keys);
-  shelf.Put(state.seq, [&](const CheckpointShelf::PartSink& sink) {
-    Builder builder;
-    sink(Finished(builder, PutAllButObjects(builder, state)));
-    PutObjects(state.objects, builder, sink);
+  Builder builder;
+  const auto put_state = [&](const FoldState& some, const WakeKeys& its_keys, const CheckpointShelf::PartSink& sink) {
     builder.Clear();
-    const auto key_list = PutVector(builder, keys);
-    stored::PartBuilder part(builder);
-    part.add_wake_keys(key_list);
-    sink(Finished(builder, part.Finish()));
-    PutObjects(dormant, builder, sink);
-  });
+    sink(Finished(builder, PutAllButObjects(builder, some, its_keys, remarks.has_value())));
+    PutObjects(some.objects, builder, sink);
+  };
+  // In the order of Section.
+  shelf.Put(state.seq, {[&](const auto& sink) { put_state(state, keys, sink); },
+                        [&](const auto& sink) {
+                          if (remarks) put_state(*remarks, {}, sink);
+                        },
+                        [&](const auto& sink) { PutObjects(dormant, builder, sink); }});
 }
 
 FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of) {
-  FoldState state{.seq = seq};
-  shelf.Read(seq, [&](std::string_view bytes) {
-    AddPart(VerifiedPart(seq, bytes), facts_of, state);
-    return true;
-  });
-  return state;
+  AwakeState read{.state = {.seq = seq}};
+  for (const Section section : {kAwake, kRemarks, kDormant}) AddSection(seq, shelf, section, facts_of, read);
+  return std::move(read.state);
 }
 
-FoldState ReadAwake(Seq seq, const CheckpointShelf& shelf, WakeKeys& keys) {
-  FoldState state{.seq = seq};
-  shelf.Read(seq, [&](std::string_view bytes) {
-    const stored::Part& part = VerifiedPart(seq, bytes);
-    AddPart(part, nullptr, state);
-    if (part.wake_keys() != nullptr) keys.assign(part.wake_keys()->begin(), part.wake_keys()->end());
-    return part.wake_keys() == nullptr;
-  });
-  return state;
+AwakeState ReadAwake(Seq seq, const CheckpointShelf& shelf) {
+  AwakeState read{.state = {.seq = seq}};
+  AddSection(seq, shelf, kAwake, nullptr, read);
+  return read;
+}
+
+std::optional<FoldState> ReadRemarks(Seq seq, const CheckpointShelf& shelf) {
+  AwakeState read{.state = {.seq = seq}};
+  AddSection(seq, shelf, kRemarks, nullptr, read);
+  return read.remarks_apart ? std::optional(std::move(read.state)) : std::nullopt;
 }
 
 }  // namespace reckon

@@ -9,7 +9,7 @@ namespace reckon {
 
 // Raise it with a change to checkpoint.fbs, or whenever the same facts would fold to another state. Stores then drop
 // their checkpoints, and keep their facts.
-inline constexpr int kFoldVersion = 6;
+inline constexpr int kFoldVersion = 7;
 
 void WriteCheckpoint(FoldState state, CheckpointShelf shelf);
 
@@ -18,7 +18,16 @@ using FactsSource = std::function<SharedFacts(Seq)>;
 // `facts_of`, if set, stands in for the facts that were saved. Throws kDamaged.
 FoldState ReadCheckpoint(Seq seq, const CheckpointShelf& shelf, const FactsSource& facts_of = nullptr);
 
-// The same without its dormant objects.
-FoldState ReadAwake(Seq seq, const CheckpointShelf& shelf, WakeKeys& keys);
+// A state without its dormant objects, and if they bear on no view, without its remarks.
+struct AwakeState {
+  FoldState state;
+  WakeKeys wake_keys;
+  bool remarks_apart = false;
+};
+
+// These two throw kDamaged.
+AwakeState ReadAwake(Seq seq, const CheckpointShelf& shelf);
+// Nothing unless its remarks are apart.
+std::optional<FoldState> ReadRemarks(Seq seq, const CheckpointShelf& shelf);
 
 }  // namespace reckon

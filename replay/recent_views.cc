@@ -1,6 +1,7 @@
 #include "replay/recent_views.h"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "base/error.h"
@@ -10,28 +11,28 @@ namespace {
 
 constexpr std::size_t kRecentViewsMax = 4;
 
-// Loading an object from a checkpoint costs about as much as a record does.
-bool IsNearerThanCheckpoint(const Fold& fold, Log& log, Seq seq) {
-  return fold.seq() <= seq && fold.seq() + fold.size() >= log.checkpoints().LatestUpTo(seq);
-}
-
-PastFold QuickestFoldAt(Log& log, Seq seq, std::optional<PastFold> last) {
+// Leaves its fold in `past`. Null if a whole one is needed.
+ViewsPtr QuickViewsAt(Log& log, Seq seq, Extent extent, std::optional<PastFold>& past) {
   try {
-    if (last && IsNearerThanCheckpoint(*last->fold, log, seq) && last->AdvanceTo(log, seq)) return std::move(*last);
-    last.reset();
-    if (std::optional<PastFold> awake = FoldWithoutDormant(log, seq)) return std::move(*awake);
+    if (!past || !past->IsNear(log, seq) || !past->AdvanceTo(log, seq)) {
+      // Freeing a large fold takes a fair part of the time that making one does.
+      const auto freeing = std::async(std::launch::async, [old = std::exchange(past, {})]() mutable { old.reset(); });
+      past = PastFold::LeanAt(log, seq);
+    }
+    return past ? past->Publish(log, extent) : nullptr;
   } catch (const Error& error) {
     // FoldAt makes a damaged checkpoint again, and starts over after a trim.
     if (error.code() != ErrorCode::kDamaged && error.code() != ErrorCode::kGone) throw;
+    return nullptr;
   }
-  return {FoldAt(log, seq)};
 }
 
 }  // namespace
 
-ViewsPtr RecentViews::Find(Seq seq) {
+ViewsPtr RecentViews::Find(Seq seq, Extent extent) {
   const MutexLock lock(mutex_);
-  const auto found = std::ranges::find(recent_, seq, [](const ViewsPtr& views) { return views->seq; });
+  const auto found = std::ranges::find_if(
+      recent_, [&](const ViewsPtr& views) { return views->seq == seq && views->extent >= extent; });
   if (found == recent_.end()) return nullptr;
   recent_.splice(recent_.begin(), recent_, found);
   used_at_ = Now();
@@ -41,15 +42,19 @@ ViewsPtr RecentViews::Find(Seq seq) {
 void RecentViews::Keep(ViewsPtr views) {
   std::list<ViewsPtr> evicted;  // Freed after the lock is.
   const MutexLock lock(mutex_);
-  recent_.remove(views);
+  recent_.remove_if([&](const ViewsPtr& kept) { return kept->seq == views->seq && kept->extent <= views->extent; });
   recent_.push_front(std::move(views));
   used_at_ = Now();
   if (recent_.size() > kRecentViewsMax) evicted.splice(evicted.end(), recent_, std::prev(recent_.end()));
 }
 
-ViewsPtr RecentViews::Replay(Log& log, Seq seq) {
-  std::optional<PastFold> past = QuickestFoldAt(log, seq, TakeFold());
-  ViewsPtr views = past->fold->Publish();
+ViewsPtr RecentViews::Replay(Log& log, Seq seq, Extent extent) {
+  std::optional<PastFold> past = TakeFold();
+  ViewsPtr views = QuickViewsAt(log, seq, extent, past);
+  if (!views) {
+    past.reset();
+    views = past.emplace(FoldAt(log, seq)).Publish(log, extent);
+  }
   Keep(views);
   const MutexLock lock(mutex_);
   fold_.swap(past);

@@ -13,11 +13,11 @@ namespace reckon {
 // little later costs only the records between. Any thread may call.
 class RecentViews {
  public:
-  // Null if they are not at hand.
-  ViewsPtr Find(Seq seq);
+  // Null if none of at least this extent are at hand.
+  ViewsPtr Find(Seq seq, Extent extent);
   void Keep(ViewsPtr views);
   // Works them out, and keeps them. Throws kDamaged and kGone.
-  ViewsPtr Replay(Log& log, Seq seq);
+  ViewsPtr Replay(Log& log, Seq seq, Extent extent = Extent::kWhole);
   void Clear() { ClearIfUnusedSince(Time::max()); }
   void ClearIfUnusedSince(Time time);
 

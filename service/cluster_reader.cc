@@ -35,13 +35,13 @@ Seq ClusterReader::Resolve(const Point& point) const {
               live->seq);
 }
 
-ViewsPtr ClusterReader::At(Seq seq, ReplayLane lane) {
+ViewsPtr ClusterReader::At(Seq seq, Extent extent, ReplayLane lane) {
   if (ViewsPtr live = Live(); live->seq == seq) return live;
-  if (ViewsPtr recent = recent_.Find(seq)) return recent;
+  if (ViewsPtr recent = recent_.Find(seq, extent)) return recent;
   const ReplayLimit::Turn turn = replays_->Enter(lane);
   const SharedLock hold(derived_mutex_);
-  ViewsPtr views = recent_.Find(seq);
-  return views ? views : recent_.Replay(log_, seq);
+  ViewsPtr views = recent_.Find(seq, extent);
+  return views ? views : recent_.Replay(log_, seq, extent);
 }
 
 void ClusterReader::Keep(ViewsPtr views) {
@@ -99,7 +99,6 @@ void ClusterReader::Publish(ViewsPtr views) {
 }
 
 void ClusterReader::Replace(JobKindsPtr kinds, const std::function<ViewsPtr()>& reload) {
-  sources_.Interrupt(Now(), "the views are being rebuilt");
   rebuilding_ = true;
   const absl::Cleanup done = [this] { rebuilding_ = false; };
   const ExclusiveLock alone(derived_mutex_);

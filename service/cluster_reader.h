@@ -32,7 +32,8 @@ class ClusterReader {
   ViewsPtr Await(Seq seq, Duration patience) const;
   // Throws kBeyondEnd and kGone.
   Seq Resolve(const Point& point) const;
-  ViewsPtr At(Seq seq, ReplayLane lane = ReplayLane::kQueries);
+  // They have at least this extent. A smaller one is quicker.
+  ViewsPtr At(Seq seq, Extent extent = Extent::kWhole, ReplayLane lane = ReplayLane::kQueries);
   // Keeps `views` at hand for At(), as the next page of an answer will need, unless a rebuild has outdated them.
   void Keep(ViewsPtr views);
   // Gives back the memory of past points, unless one has been asked for since `time`.
@@ -79,6 +80,9 @@ class ClusterReader {
   std::string log_id() const;
   // Whether writes and past reads wait for the facts to be derived again.
   bool rebuilding() const { return rebuilding_; }
+  // Whether a rebuild is under way, even if it holds up nothing but trims, backups and verifications.
+  bool rebuild_under_way() const { return rebuilding_ || rehearsing_; }
+  bool writing() const { return writing_since_.load() != Time::max(); }
   const SourceBoard& sources() const { return sources_; }
   FeedRounds& feed() { return feed_; }
   EndingCounts& endings() { return endings_; }
@@ -103,6 +107,7 @@ class ClusterReader {
   EndingCounts endings_{log_.last_seq()};
   std::atomic<Time> writing_since_{Time::max()};  // When the oldest entry of the writer's batch was received.
   std::atomic<bool> rebuilding_ = false;
+  std::atomic<bool> rehearsing_ = false;
 
   Mutex maintenance_mutex_ ABSL_ACQUIRED_BEFORE(derived_mutex_);
 

@@ -9,15 +9,13 @@
 #include "ingest/facts/stamp.h"
 #include "ingest/read/event_redactor.h"
 #include "ingest/read/object_events.h"
-#include "replay/base.h"
-#include "replay/checkpoint.h"
+#include "replay/rehearsal.h"
 #include "store/kafka/topic_cursor.h"
 
 namespace reckon {
 namespace {
 
 constexpr std::size_t kQueueBytes = std::size_t{4} << 20;
-constexpr std::chrono::seconds kProgressEvery{5};
 
 Error ReplicaOnly() {
   return {ErrorCode::kConflict,
@@ -66,6 +64,7 @@ ClusterWriter::ClusterWriter(const std::string& name, Log& log, ClusterReader& r
                 "with `reckon replay --data OLD --cluster {0} | reckon ingest - --cluster {0}`",
                 name);
   }
+  Rehearsal::ClearUpAfter(log_);
   try {
     const MutexLock lock(mutex_);
     Reload(false);
@@ -125,13 +124,6 @@ void ClusterWriter::RecoverLocked() {
   if (!follower_ || follower_->fold().seq() != log_.last_seq()) Reload(false);
 }
 
-void ClusterWriter::Rebuild() {
-  const MutexLock lock(mutex_);
-  log_.Recover();
-  Reload(true);
-  log_.VerifyFiles();
-}
-
 void ClusterWriter::DrainQueue() {
   for (std::vector<Entry> batch; !(batch = queue_.TakeAll()).empty();) {
     std::erase_if(batch, [](const Entry& entry) { return entry.progress->failed(); });
@@ -182,14 +174,12 @@ void ClusterWriter::Write(std::vector<Entry>& batch) {
     events.push_back(std::move(*event));
   }
 
-  const std::vector<Placement> placements = log_.Append(events, Now(), positions);
+  const std::vector<Placement> placements = AppendAndFold(events, positions);
   bool table_logged = false;
   for (const auto& [record, late] : placements) {
     ++(record ? stats_.accepted : stats_.duplicates);
     if (late) ++stats_.late;
-    if (!record) continue;
-    follower_->Apply(*record);
-    table_logged |= record->type == MessageType::JobKinds;
+    table_logged |= record && record->type == MessageType::JobKinds;
   }
   if (table_logged && log_.job_kinds() != kinds->user_table()) Reload(false);
   // What is acknowledged is visible.
@@ -208,45 +198,26 @@ void ClusterWriter::Write(std::vector<Entry>& batch) {
   RECKON_ASSERT(placement == placements.end());
 }
 
-void ClusterWriter::Reload(bool rebuild) {
-  JobKindsPtr kinds = job_kinds();
-  if (std::string table = log_.job_kinds(); table != kinds->user_table())
-    kinds = std::make_shared<const JobKinds>(std::move(table));
-  follower_.reset();
-  std::unique_ptr<Follower> follower;
-  reader_.Replace(kinds, [&] {
-    DeriveIfStale(rebuild, kinds);
-    follower = std::make_unique<Follower>(log_, reader_.journal_);
-    return follower->Publish();
-  });
-  follower_ = std::move(follower);
-}
-
-void ClusterWriter::DeriveIfStale(bool rebuild, const JobKindsPtr& kinds) {
-  Describer describer(kinds);
-  Derivation derivation{.describe = [&](const Message& message) { return describer.Describe(message); },
-                        .facts_stamp = describer.Stamp(),
-                        .fold_stamp = fmt::format("{} {}", kFoldVersion, kViewsVersion)};
-  const bool same_fold = log_.fold_stamp() == derivation.fold_stamp;
-  if (!rebuild && same_fold && log_.facts_stamp() == derivation.facts_stamp) return;
-  const StaleFacts stale(log_.facts_stamp(), kinds);
-  if (!rebuild && !stale.all()) {
-    // A trim that was logged first comes first, whenever this replica gets to it.
-    if (same_fold && log_.horizon() > log_.base()) MoveBase(log_, log_.horizon());
-    derivation.is_stale = [&](const Record& record) { return stale.Includes(record); };
-    derivation.interim_stamp = stale.InterimStamp();
-  }
-  const bool has_history = log_.last_seq() > 1;
-  if (has_history)
-    spdlog::info("bringing the facts of {} up to date", Counted(log_.last_seq() - log_.base(), "record"));
-  derivation.progress = [due = Now() + kProgressEvery](std::uint64_t done, std::uint64_t all) mutable {
-    if (Now() < due) return;
-    due = Now() + kProgressEvery;
-    spdlog::info("{} of {} are done", done, Counted(all, "record"));
+std::vector<Placement> ClusterWriter::AppendAndFold(std::span<Event> events, const Positions& positions) {
+  Follower& follower = *follower_;
+  std::size_t folded = 0;
+  const auto fold_meanwhile = [&](std::span<const Placement> placements) {
+    while (folded < placements.size() && !follower.writes_are_due()) {
+      if (const std::optional<Record>& record = placements[folded++].record) follower.ApplyUnstored(*record);
+    }
   };
-  const std::uint64_t derived = log_.Rederive(derivation);
-  stats_.derived += derived;
-  if (has_history) spdlog::info("derived the facts of {} again", Counted(derived, "record"));
+  std::vector<Placement> placements;
+  try {
+    placements = log_.Append(events, Now(), positions, fold_meanwhile);
+  } catch (...) {
+    if (folded > 0) follower_.reset();
+    throw;
+  }
+  follower.WriteWhatIsDue();
+  for (const Placement& placement : std::span(placements).subspan(folded)) {
+    if (placement.record) follower.Apply(*placement.record);
+  }
+  return placements;
 }
 
 Receipt ClusterWriter::Append(Message message) {

@@ -30,7 +30,8 @@ class ClusterWriter final : public WatchedLog {
   void Commit(std::vector<Entry>& batch);
   // After a failed write, gets the log ready for the next, and takes in what did reach the disk. Writes do this too.
   void Recover();
-  // Derives the facts, indexes, checkpoints and views again. Writes and past reads wait meanwhile.
+  // Derives the facts, indexes, checkpoints and views again. Writes and past reads go on meanwhile, unless a fact or
+  // an index has to be mended.
   void Rebuild();
   void AdoptLogId(const std::string& id) { reader_.AdoptLogId(id); }
 
@@ -54,8 +55,13 @@ class ClusterWriter final : public WatchedLog {
   void Submit(Entry entry);
   void DrainQueue();
   void Write(std::vector<Entry>& batch) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::vector<Placement> AppendAndFold(std::span<Event> events, const Positions& positions)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RecoverLocked() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Reload(bool rebuild) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  // Puts a new follower in the place of the old. It starts from the fold that `prepare` gives, which may be null.
+  void Refollow(const JobKindsPtr& kinds, const std::function<std::unique_ptr<Fold>()>& prepare)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void DeriveIfStale(bool rebuild, const JobKindsPtr& kinds);
 
   Log& log_;
@@ -65,7 +71,7 @@ class ClusterWriter final : public WatchedLog {
   WriteStats stats_;
 
   Mutex mutex_;
-  std::unique_ptr<Follower> follower_ ABSL_GUARDED_BY(mutex_);  // Null after a rebuild has failed.
+  std::unique_ptr<Follower> follower_ ABSL_GUARDED_BY(mutex_);  // Null after a write or a rebuild has failed.
 
   // Either the thread takes from the queue, or the replica from Kafka.
   BatchQueue<Entry> queue_;

@@ -77,6 +77,10 @@ class RefusedPods {
     const auto found = entries_.find(uid);
     return found == entries_.end() ? nullptr : found->second;
   }
+  bool empty() const {
+    const MutexLock lock(mutex_);
+    return entries_.empty();
+  }
   std::vector<EntryPtr> All() const {
     const MutexLock lock(mutex_);
     std::vector<EntryPtr> all;

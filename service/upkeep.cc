@@ -13,6 +13,16 @@ namespace reckon {
 namespace {
 
 constexpr std::chrono::minutes kPastKeptFor{5};
+constexpr std::chrono::seconds kPackEvery{2};
+
+bool IsIdle(const Cluster& cluster) { return !cluster.reader().writing() && !cluster.reader().rebuild_under_way(); }
+
+// A little at a time, so that a long log does not take a core for minutes.
+void PackForAWhile(Cluster& cluster) {
+  const auto deadline = std::chrono::steady_clock::now() + Duration(kPackEvery) / 3;
+  while (std::chrono::steady_clock::now() < deadline && IsIdle(cluster) && cluster.log().PackSome()) {
+  }
+}
 
 struct Chore {
   Duration every;
@@ -68,15 +78,15 @@ Upkeep::Upkeep(Clusters& clusters, const Retention& retention)
                                 [](Cluster& cluster) { ReviewDrift(cluster, Now()); }, std::launch::async})),
       refusals_(Repeat(clusters, {std::chrono::milliseconds(500),
                                   [](const Cluster& cluster) {
-                                    return (cluster.binder && !cluster.refused.recovered) ||
-                                           !cluster.refused.All().empty();
+                                    return (cluster.binder && !cluster.refused.recovered) || !cluster.refused.empty();
                                   },
                                   [](Cluster& cluster) { WakeRefusedPods(cluster, Now()); }, std::launch::async})),
       // Each trim needs spare disk, so they take turns.
       trims_(Repeat(
           clusters,
-          {std::chrono::seconds(1), [](const Cluster& cluster) { return !cluster.reader().rebuilding(); },
+          {std::chrono::seconds(1), [](const Cluster& cluster) { return !cluster.reader().rebuild_under_way(); },
            [retention](Cluster& cluster) { ReviewRetention(cluster, retention, Now()); }, std::launch::deferred})),
+      packing_(Repeat(clusters, {kPackEvery, IsIdle, PackForAWhile, std::launch::deferred})),
       past_points_(
           Repeat(clusters, {std::chrono::seconds(10), [](const Cluster&) { return true; },
                             [](Cluster& cluster) { cluster.reader().ForgetPastUnusedSince(Now() - kPastKeptFor); },

@@ -8,8 +8,8 @@
 
 namespace reckon {
 
-// Releases expired reservations, looks after the extenders' schedulers, trims the logs and forgets past points, for as
-// long as it lives.
+// Releases expired reservations, looks after the extenders' schedulers, trims and packs the logs and forgets past
+// points, for as long as it lives.
 class Upkeep {
  public:
   Upkeep(Clusters& clusters, const Retention& retention);
@@ -19,6 +19,7 @@ class Upkeep {
   std::jthread drifts_;
   std::jthread refusals_;
   std::jthread trims_;
+  std::jthread packing_;
   std::jthread past_points_;
 };
 

@@ -18,6 +18,8 @@ constexpr std::size_t kBodyBytesMax = std::size_t{1} << 30;
 
 std::string Checksum(std::string_view body) { return Fixed(StableHash(body)).substr(0, kChecksumBytes); }
 
+std::string FamilyKey(std::string_view kind, std::string_view owner_uid) { return std::string(kind).append(owner_uid); }
+
 [[noreturn]] void ThrowDamaged(Seq seq) {
   throw Error(ErrorCode::kDamaged, "the body of record {} is missing or damaged; restore the store from a backup", seq);
 }
@@ -38,6 +40,8 @@ void BodyWriter::Put(const Record& record, std::string_view owner_uid, std::stri
 
   const int chain_length = base == nullptr ? 1 : base->chain_length + 1;
   bases_.Erase(Fixed(record.previous));
+  // Most families are of pods, and they end with their owner.
+  if (record.type == MessageType::Deleted) siblings_.Erase(FamilyKey("Pod", record.uid));
   if (IsObject(record.type) && record.type != MessageType::Deleted && chain_length < kChainLengthMax) {
     const std::size_t bytes = body.capacity();
     bases_.Put(Fixed(record.seq), {record.seq, chain_length, std::move(body)}, bytes);
@@ -48,7 +52,7 @@ void BodyWriter::Put(const Record& record, std::string_view owner_uid, std::stri
 
 const BodyWriter::Base* BodyWriter::EncodeAgainstSibling(const Record& record, std::string_view owner_uid,
                                                          const std::string& body) {
-  const std::string family = std::string(record.kind).append(owner_uid);
+  const std::string family = FamilyKey(record.kind, owner_uid);
   for (const std::string_view key : {std::string_view(family), record.kind}) {
     const Base* sibling = siblings_.Find(key);
     if (sibling == nullptr) continue;
@@ -101,6 +105,8 @@ const std::string& BodyReader::Read(Seq seq) {
 }
 
 const std::string& BodyReader::ReadInOrder(const Record& record) {
+  if (last_deletion_ != 0) recent_.Erase(Fixed(last_deletion_));
+  last_deletion_ = record.type == MessageType::Deleted ? record.seq : Seq();
   const std::string& body = Read(record.seq);
   recent_.Erase(Fixed(record.previous));
   return body;

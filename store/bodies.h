@@ -57,7 +57,7 @@ class BodyReader {
 
   // The result lasts until the next call. Throws kDamaged and kGone.
   const std::string& Read(Seq seq);
-  // The same when going through the log. It forgets the body that this one replaces.
+  // The same when going through the log. It forgets the body that this one replaces, and those of deletions.
   const std::string& ReadInOrder(const Record& record);
 
  private:
@@ -66,6 +66,7 @@ class BodyReader {
   const Database& database_;
   const std::atomic<Seq>& log_base_;
   LruCache<std::string> recent_;
+  Seq last_deletion_;
 };
 
 }  // namespace reckon

@@ -18,6 +18,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "store/packing.h"
 
 namespace reckon {
 namespace {
@@ -61,18 +62,19 @@ struct Layout {
   const char* name;
   std::size_t block_bytes;
   int zstd_level;  // Zero for no compression.
-  bool filtered;   // For columns that are mostly asked for keys that they lack.
+  int packed_zstd_level;
+  bool filtered;  // For columns that are mostly asked for keys that they lack.
 };
 
 // In the order of Column.
 constexpr auto kLayouts = std::to_array<Layout>({
-    {"default", 4 * kKiB, 0, false},
-    {"records", kMiB, 3, false},
-    {"bodies", 256 * kKiB, 3, false},
-    {"index", 16 * kKiB, 1, true},
-    {"checkpoints", 4 * kKiB, 0, false},
-    {"kept", 64 * kKiB, 3, false},
-    {"base", 4 * kKiB, 0, false},
+    {"default", 4 * kKiB, 0, 0, false},
+    {"records", kMiB, 3, 9, false},
+    {"bodies", 256 * kKiB, 3, 9, false},
+    {"index", 16 * kKiB, 1, 3, true},
+    {"checkpoints", 4 * kKiB, 0, 0, false},
+    {"kept", 64 * kKiB, 3, 9, false},
+    {"base", 4 * kKiB, 0, 0, false},
 });
 
 rocksdb::ColumnFamilyDescriptor Describe(const Layout& layout) {
@@ -89,7 +91,13 @@ rocksdb::ColumnFamilyDescriptor Describe(const Layout& layout) {
   options.max_write_buffer_number = 4;
   options.compression = layout.zstd_level == 0 ? rocksdb::kNoCompression : rocksdb::kZSTD;
   options.compression_opts.level = layout.zstd_level;
+  options.bottommost_compression = options.compression;
+  options.bottommost_compression_opts.level = layout.packed_zstd_level;
+  options.bottommost_compression_opts.enabled = true;
   options.level_compaction_dynamic_level_bytes = true;
+  // With the usual 256 MiB, every few flushes would have the whole index written again.
+  options.max_bytes_for_level_base = 16 * kMiB;
+  options.target_file_size_base = 16 * kMiB;
   if (layout.filtered) {
     table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
     options.memtable_whole_key_filtering = true;
@@ -97,6 +105,17 @@ rocksdb::ColumnFamilyDescriptor Describe(const Layout& layout) {
   }
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   return {layout.name, options};
+}
+
+std::vector<TableFile> FilesOf(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* column) {
+  rocksdb::ColumnFamilyMetaData all;
+  db.GetColumnFamilyMetaData(column, &all);
+  std::vector<TableFile> files;
+  for (const rocksdb::LevelMetaData& level : all.levels) {
+    for (const rocksdb::SstFileMetaData& file : level.files)
+      files.push_back({file.relative_filename, file.size, file.smallestkey, file.largestkey, file.largest_seqno});
+  }
+  return files;
 }
 
 // RocksDB takes a folder without CURRENT for a new one, and deletes the files in it.
@@ -269,17 +288,46 @@ void Database::Flush() {
   Check(db_->Flush({}, handles_), directory_);
 }
 
-void Database::Compact(Column column, std::string_view end) {
+void Database::Compact(Column column, std::string_view end) { CompactBetween(column, std::nullopt, end); }
+
+void Database::CompactBetween(Column column, std::optional<std::string_view> first, std::string_view last) {
   const Hold hold = Use();
   RequireWritable();
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
   options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
-  const rocksdb::Slice last(end);
-  Check(db_->CompactRange(options, Handle(column), nullptr, &last), directory_);
+  const rocksdb::Slice begin(first.value_or(""));
+  const rocksdb::Slice end(last);
+  Check(db_->CompactRange(options, Handle(column), first ? &begin : nullptr, &end), directory_);
+}
+
+bool Database::PackOneFile() {
+  const std::unique_lock alone(compacting_, std::try_to_lock);
+  if (!alone) return false;
+  const Hold hold = Use();
+  for (const Column column : {Column::kRecords, Column::kBodies, Column::kIndex}) {
+    const std::vector<TableFile> files = FilesOf(*db_, Handle(column));
+    const TableFile* file = NextToPack(files, packed_through_[column]);
+    if (file == nullptr) continue;
+    packed_through_[column] = file->last_write;
+    const std::vector<const TableFile*> taken = PackedWith(*file, files);
+    // Damage that a compaction meets stops all writes.
+    for (const TableFile* one : taken) {
+      const rocksdb::Status read =
+          rocksdb::VerifySstFileChecksum(db_->GetOptions(Handle(column)), {}, directory_ / one->name);
+      // One of RocksDB's own has come first.
+      if (read.IsPathNotFound()) return true;
+      Check(read, directory_);
+    }
+    // It ends in the last level, which has the harder compression.
+    if (!taken.empty()) CompactBetween(column, file->first_key, file->last_key);
+    return true;
+  }
+  return false;
 }
 
 void Database::Sweep(Column column, Unwanted unwanted) {
+  const std::lock_guard alone(compacting_);
   sweeper_->Set(std::move(unwanted));
   const std::unique_ptr<Sweeper, void (*)(Sweeper*)> unset(sweeper_.get(),
                                                            [](Sweeper* sweeper) { sweeper->Set(nullptr); });
@@ -287,6 +335,7 @@ void Database::Sweep(Column column, Unwanted unwanted) {
 }
 
 void Database::Clear(Column column) {
+  const std::lock_guard alone(compacting_);
   Batch batch(*this);
   batch.EraseRange(column, "", kAfterEveryKey);
   batch.Commit();
@@ -370,8 +419,17 @@ void Database::Batch::Commit() {
   batch_->Clear();
 }
 
-Database::Cursor::Cursor(const Database& database, Column column)
-    : database_(database), iterator_(database.db_->NewIterator({}, database.Handle(column))) {}
+Database::Snapshot::Snapshot(const Database& database) : database_(database), snapshot_(database.db_->GetSnapshot()) {}
+
+Database::Snapshot::~Snapshot() { database_.db_->ReleaseSnapshot(snapshot_); }
+
+Database::Cursor::Cursor(const Database& database, Column column, Reading reading, const Snapshot* at)
+    : database_(database) {
+  rocksdb::ReadOptions options;
+  options.fill_cache = reading == Reading::kFew;
+  options.snapshot = at == nullptr ? nullptr : at->snapshot_;
+  iterator_.reset(database.db_->NewIterator(options, database.Handle(column)));
+}
 
 Database::Cursor::~Cursor() = default;
 

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <shared_mutex>
 #include <string>
@@ -16,6 +18,7 @@ class ColumnFamilyHandle;
 class DB;
 class Env;
 class Iterator;
+class Snapshot;
 class WriteBatch;
 }  // namespace rocksdb
 
@@ -48,10 +51,30 @@ class Database {
     std::unique_ptr<rocksdb::WriteBatch> batch_;
   };
 
-  // Reads one column as it was when the cursor was made. Each move returns whether it landed on a key.
+  // All columns as they were at one moment.
+  class Snapshot {
+   public:
+    explicit Snapshot(const Database& database);
+    ~Snapshot();
+    Snapshot(const Snapshot&) = delete;
+    Snapshot& operator=(const Snapshot&) = delete;
+
+   private:
+    friend Database;
+
+    const Database& database_;
+    Hold hold_ = database_.Use();
+    const rocksdb::Snapshot* snapshot_;
+  };
+
+  // A long scan would push all else out of the cache, and keep the memory.
+  enum class Reading : std::uint8_t { kFew, kMany };
+
+  // Reads one column as it was when the cursor, or its snapshot, was made. Each move returns whether it landed on a
+  // key.
   class Cursor {
    public:
-    Cursor(const Database& database, Column column);
+    Cursor(const Database& database, Column column, Reading reading = Reading::kFew, const Snapshot* at = nullptr);
     ~Cursor();
 
     bool SeekAtOrAfter(std::string_view key);
@@ -72,6 +95,7 @@ class Database {
   Database(std::filesystem::path directory, rocksdb::Env* env);
   ~Database();
 
+  const std::filesystem::path& directory() const { return directory_; }
   bool stopped() const;
   // Starts again from the files, where the write that failed may be. RocksDB's own Resume() can go on writing to a
   // broken write-ahead log. REQUIRES: this thread has no batch or cursor.
@@ -82,6 +106,8 @@ class Database {
   void Flush();
   // Gives back the space of what has been erased before the key `end`.
   void Compact(Column column, std::string_view end);
+  // Compresses harder one file that has come from memory. Gives false if there is none, or a sweep is under way.
+  bool PackOneFile();
   // Drops the entries that are `unwanted`, which is called from another thread. One written meanwhile is safe.
   using Unwanted = std::function<bool(std::string_view key, std::string_view value)>;
   void Sweep(Column column, Unwanted unwanted);
@@ -105,6 +131,7 @@ class Database {
 
   void Open(bool create);
   void Close();
+  void CompactBetween(Column column, std::optional<std::string_view> first, std::string_view last);
   // Keeps Reopen() away. If the last one left the database closed, opens it for reading or throws.
   Hold Use() const;
   // Throws what has stopped the writes, if anything has.
@@ -117,6 +144,9 @@ class Database {
   std::shared_ptr<ErrorWatch> errors_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> handles_;
+  // Packing and sweeping take turns, since a sieve sees every compaction that is asked for meanwhile, of any column.
+  std::mutex compacting_;
+  std::map<Column, std::uint64_t> packed_through_;  // By RocksDB's sequence numbers.
 };
 
 }  // namespace reckon

@@ -174,6 +174,8 @@ void IndexWriter::Finish(Database::Batch& batch) {
         fb::CreateNameHead(builder, epoch, version.high, version.low, PutText(builder, head.uid), head.deleted,
                            head.chain.latest, head.chain.streak_from, head.chain.streak_length);
     batch.Put(Column::kIndex, name_key, Finished(builder, stored));
+    // Few names come back.
+    if (head.deleted) heads_.Erase(name_key);
   }
   for (const auto& [key, seq] : std::exchange(unwritten_guards_, {})) batch.Put(Column::kIndex, key, Fixed(seq));
   unwritten_heads_.clear();

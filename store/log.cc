@@ -1,6 +1,7 @@
 #include "store/log.h"
 
 #include <algorithm>
+#include <future>
 #include <limits>
 
 #include "base/assert.h"
@@ -19,6 +20,8 @@ constexpr std::string_view kJobKindsKey = "job-kinds";
 constexpr std::string_view kHorizonKey = "horizon";
 // Appends stop before the disk is quite full, so that RocksDB can still flush and a trim can still run.
 constexpr std::uint64_t kFreeBytesMin = std::uint64_t{64} << 20;
+// Fewer are not worth a thread.
+constexpr std::size_t kRecordsToOverlapMin = 8;
 
 std::string EpochKey(std::string_view kind) { return std::string("epoch/").append(kind); }
 std::string PositionKey(std::string_view name) { return std::string("position/").append(name); }
@@ -103,26 +106,30 @@ void Log::RenewId() {
   batch.Commit();
 }
 
+bool Log::HasRoom() const { return FreeBytes() >= kFreeBytesMin; }
+
 void Log::RequireRoom() const {
-  if (FreeBytes() >= kFreeBytesMin) return;
+  if (HasRoom()) return;
   throw Error(ErrorCode::kDiskFull,
               "the store's disk has less than {} MiB free; make room and send the events again, and bound the log with "
               "--max-size",
               kFreeBytesMin >> 20);
 }
 
-std::vector<Placement> Log::Append(std::span<Event> events, Time arrival, const Positions& positions) {
+std::vector<Placement> Log::Append(std::span<Event> events, Time arrival, const Positions& positions,
+                                   const Meanwhile& meanwhile) {
   const auto frees_room = [](const Event& event) { return event.message.type == MessageType::Trim; };
   if (!events.empty() && std::ranges::none_of(events, frees_room)) RequireRoom();
   try {
-    return Write(events, arrival, positions);
+    return Write(events, arrival, positions, meanwhile);
   } catch (...) {
     Load();
     throw;
   }
 }
 
-std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const Positions& positions) {
+std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const Positions& positions,
+                                  const Meanwhile& meanwhile) {
   Database::Batch batch(database_);
   flatbuffers::FlatBufferBuilder builder;
   std::vector<Placement> placements(events.size());
@@ -185,39 +192,15 @@ std::vector<Placement> Log::Write(std::span<Event> events, Time arrival, const P
   index_.Finish(batch);
   RECKON_ASSERT(seq - last_seq() == stored.size());
   RECKON_ASSERT(base() <= horizon() && horizon() <= index_.horizon.seq && index_.horizon.seq <= seq);
-  batch.Commit();
+  const bool overlaps = meanwhile && stored.size() >= kRecordsToOverlapMin;
+  auto storing = std::async(overlaps ? std::launch::async : std::launch::deferred, [&] { batch.Commit(); });
+  if (overlaps) meanwhile(placements);
+  storing.get();
   last_seq_ = seq;
   horizon_ = index_.horizon.seq;
   last_time_ = time;
   RECKON_ASSERT(std::ranges::all_of(stored, [&](std::size_t i) { return IsIndexed(*placements[i].record); }));
   return placements;
-}
-
-Record Log::Decoded(Seq seq, const std::string& bytes) {
-  if (const auto record = DecodeRecord(seq, bytes)) return *record;
-  throw Error(ErrorCode::kDamaged, "record {} is missing or damaged; restore the store from a backup", seq);
-}
-
-void Log::Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit) const {
-  RECKON_ASSERT(to <= last_seq());
-  Database::Cursor cursor(database_, Column::kRecords);
-  // Asked after the cursor was made, which then holds on to all that follows.
-  RequireRetained(from);
-  std::string aligned;
-  for (Seq seq = from + 1; seq <= to; ++seq) {
-    const bool landed = seq == from + 1 ? cursor.SeekAtOrAfter(Fixed(seq)) : cursor.Next();
-    aligned = landed && GetSeq(cursor.key()) == seq ? cursor.value() : "";
-    if (!visit(Decoded(seq, aligned))) return;
-  }
-}
-
-void Log::Visit(Seq seq, const std::function<void(const Record&)>& visit) const {
-  std::optional<std::string> bytes = database_.Get(Column::kRecords, Fixed(seq));
-  if (!bytes && seq <= base()) {
-    bytes = database_.Get(Column::kKept, KeptKey(Kept::kRecord, seq));
-    if (!bytes) return;
-  }
-  visit(Decoded(seq, bytes.value_or("")));
 }
 
 bool Log::MayBeRepeat(const Event& event) const {

@@ -44,7 +44,8 @@ struct Derivation {
   std::function<void(std::uint64_t done, std::uint64_t all)> progress;
 };
 
-// Append, Recover and Rederive are for one thread, the writer. All else is safe from any thread.
+// Append, Recover, Rederive, TakeStill and ReplaceFolded are for one thread, the writer. All else is safe from any
+// thread.
 class Log {
  public:
   // Creates the log if it is missing.
@@ -54,8 +55,10 @@ class Log {
   // (`arrival` is the time of those that have none, or a later one). A repeat is stored only if it is the whole of
   // an object that was cut off. Stores all the records and `positions`, or none of them.
   // On return they survive power loss. After a throw they may or may not be there once the log has recovered.
-  // Takes the bodies out of `events`.
-  std::vector<Placement> Append(std::span<Event> events, Time arrival, const Positions& positions = {});
+  // Takes the bodies out of `events`. It may show `meanwhile` the placements while another thread stores them.
+  using Meanwhile = std::function<void(std::span<const Placement>)>;
+  std::vector<Placement> Append(std::span<Event> events, Time arrival, const Positions& positions = {},
+                                const Meanwhile& meanwhile = nullptr);
 
   // Does nothing unless a write has failed. Then it opens the files again, and last_seq() may grow.
   void Recover();
@@ -63,6 +66,22 @@ class Log {
   // that changes is dropped in the same write. If a record, or a body that it needs, is damaged, it throws before it
   // changes anything.
   std::uint64_t Rederive(const Derivation& derivation);
+  // The log between two appends. Recover has to wait while one is held.
+  struct Still {
+    Seq last;
+    Database::Snapshot snapshot;
+  };
+  std::unique_ptr<Still> TakeStill() const {
+    return std::unique_ptr<Still>(new Still{last_seq(), Database::Snapshot(database_)});
+  }
+  // Makes every fact and index entry of `still` again, the entries in `scratch`, and compares them with those stored.
+  // It changes nothing, so it may run beside Append. It shows `visit` the records after base() that it finds right.
+  // Gives the number of records that it described, or nothing at the first difference. Throws kDamaged.
+  // REQUIRES: no trim or Rederive runs meanwhile.
+  std::optional<std::uint64_t> Rehearse(const Still& still, const Derivation& derivation, Database& scratch,
+                                        const std::function<void(const Record&)>& visit) const;
+  // Puts the checkpoints and runs of `scratch` in the place of its own.
+  void ReplaceFolded(const Database& scratch);
   // Drops the records up to `base`, but for those in `needed` and the bodies that others are coded against. It gives
   // their space back, and may run beside Append. REQUIRES: base() < base <= horizon(), and bases() has `base`.
   void Trim(Seq base, const std::set<Seq>& needed);
@@ -81,6 +100,8 @@ class Log {
   // Calls `visit` for each record after `from`, up to `to`, until it returns false. Throws kDamaged.
   // REQUIRES: to <= last_seq().
   void Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit) const;
+  // The same for a stretch that may be long. Another thread then reads ahead, and it is that one which calls `check`.
+  void ScanAhead(Seq from, Seq to, void (*check)(const Record&), const std::function<bool(const Record&)>& visit) const;
   // Calls `visit` for one record, unless that has been trimmed.
   void Visit(Seq seq, const std::function<void(const Record&)>& visit) const;
   // kLogBegins for seq 0.
@@ -129,7 +150,12 @@ class Log {
 
   // For a copy that goes its own way. REQUIRES: no other thread uses the log.
   void RenewId();
+  // Compresses a little more of the log harder, and gives whether there may be more to do.
+  bool PackSome() { return !database_.stopped() && HasRoom() && database_.PackOneFile(); }
+  // Gives back the space of the checkpoints and runs that have been dropped.
+  void ReclaimFolded() { database_.Sweep(Column::kCheckpoints, nullptr); }
   // As in database.h.
+  const std::filesystem::path& directory() const { return database_.directory(); }
   void Flush() { database_.Flush(); }
   void VerifyFiles() const { database_.VerifyFiles(); }
   void CopyTo(const std::filesystem::path& folder) { database_.CopyTo(folder); }
@@ -141,7 +167,7 @@ class Log {
   static constexpr std::string_view kBaseKey = "base";
 
   // Throws kDamaged.
-  static Record Decoded(Seq seq, const std::string& bytes);
+  static Record Decoded(Seq seq, std::string_view aligned);
   bool HasGap(const Message& gap) const;
   void LoadBase();
   void Load();
@@ -149,9 +175,11 @@ class Log {
   std::uint64_t CountReadable(const std::function<bool(const Record&)>& is_stale) const;
   // Drops what was folded from the record `first` and later ones.
   static void DropFoldedFrom(Seq first, Database::Batch& batch);
-  class Deriver;
+  class Describing;
+  bool HasRoom() const;
   void RequireRoom() const;
-  std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions);
+  std::vector<Placement> Write(std::span<Event> events, Time arrival, const Positions& positions,
+                               const Meanwhile& meanwhile);
   Epoch& CachedEpoch(std::string_view kind);
 
   Database database_;

@@ -16,7 +16,7 @@ constexpr std::size_t kBatchBytes = std::size_t{4} << 20;
 // The bodies up to `base` that `needed` and all later ones are coded against, and those of `needed` themselves.
 std::set<Seq> BodiesToKeep(const Database& database, Seq base, const std::set<Seq>& needed) {
   std::set<Seq> kept = needed;
-  Database::Cursor cursor(database, Column::kBodies);
+  Database::Cursor cursor(database, Column::kBodies, Database::Reading::kMany);
   for (bool more = cursor.SeekAtOrAfter(Fixed(base + 1)); more; more = cursor.Next()) {
     if (const Seq earlier = BaseOfBody(GetSeq(cursor.key()), cursor.value()); earlier != 0 && earlier <= base)
       kept.insert(earlier);
@@ -78,7 +78,7 @@ void Log::FinishTrim() {
   database_.Flush();
   for (const Column column : {Column::kRecords, Column::kBodies, Column::kBase})
     database_.Compact(column, Fixed(base + 1));
-  database_.Sweep(Column::kCheckpoints, nullptr);
+  ReclaimFolded();
   database_.Sweep(Column::kIndex,
                   [base](std::string_view key, std::string_view value) { return IsObsolete(key, value, base); });
   Database::Batch batch(database_);

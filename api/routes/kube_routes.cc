@@ -67,7 +67,7 @@ void AnswerAsKubernetes(const Call& call) {
   const std::vector<KubeResource> resources = ResourcesAt(call.reader(), at);
   if (JsonWriter json(call.reply.body); !path.empty() && WriteDiscovery(resources, path, json)) return;
   KubeTarget target = ReadTarget(resources, path);
-  auto [moment, from] = ChoosePage(call, at);
+  auto [moment, from] = ChoosePage(call, at, Extent::kWhole);
   if (moment.sync.partial)
     call.reply.headers.emplace_back("Warning",
                                     R"(299 - "reckon watches only some namespaces, so this may be partial")");

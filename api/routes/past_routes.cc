@@ -63,8 +63,8 @@ void GetHistory(const Call& call) {
 
 void GetDiff(const Call& call) {
   call.request.Required("from", "-10m");
-  const Moment before = ChooseMoment(call, call.ExactPoint("from"));
-  Moment after = ChooseMoment(call, call.ShownPoint("to"));
+  const Moment before = ChooseMoment(call, call.ExactPoint("from"), Extent::kRows);
+  Moment after = ChooseMoment(call, call.ShownPoint("to"), Extent::kRows);
   after.sync.synced &= before.sync.synced;
   after.sync.partial |= before.sync.partial;
   after.sync.gaps.insert(before.sync.gaps.begin(), before.sync.gaps.end());

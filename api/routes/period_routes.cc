@@ -26,7 +26,7 @@ struct PeriodPage {
 PeriodPage ChoosePeriodPage(const Call& call, const std::optional<Point>& to,
                             std::optional<std::uint64_t> records = std::nullopt) {
   const Request& request = call.request;
-  Page page = ChoosePage(call, to);
+  Page page = ChoosePage(call, to, Extent::kRows);
   std::optional<Point> from = call.ExactPoint("from");
   const Seq last = page.moment.views->seq;
   if (!from && records && last > call.reader().log().base() + *records) from = last - *records;

@@ -23,7 +23,7 @@ FeedOptions ReadFeedOptions(const Call& call) {
 
 void GetSnapshot(const Call& call) {
   const FeedOptions options = ReadFeedOptions(call);
-  const Moment moment = ChooseMoment(call, call.ShownPoint("at"));
+  const Moment moment = ChooseMoment(call, call.ShownPoint("at"), Extent::kRows);
   // The client will ask for the changes from this seq next, which should not cost a replay.
   call.reader().Keep(moment.views);
   JsonWriter json = BeginReply(call, moment);

@@ -65,9 +65,9 @@ void SearchPeriod(const Call& call, SortNames sorts,
   const SearchTerms terms = ReadSearchTerms(request);
   const std::optional<Point> to = call.ShownPoint("to");
   const std::optional<Point> at = call.ShownPoint("at");
-  const Period period = ChoosePeriod(call.reader(), call.ExactPoint("from"), to.has_value(), ChooseMoment(call, to),
-                                     request.Flag("clamp"));
-  const ViewsPtr point = at ? ChooseMoment(call, at).views : period.end.views;
+  const Period period = ChoosePeriod(call.reader(), call.ExactPoint("from"), to.has_value(),
+                                     ChooseMoment(call, to, Extent::kRows), request.Flag("clamp"));
+  const ViewsPtr point = at ? ChooseMoment(call, at, Extent::kRows).views : period.end.views;
   JsonWriter json = BeginReply(call, period.end);
   json.Member("fromSeq", period.from_seq).Member("pointSeq", point->seq);
   WriteBlindness(BlindnessOf(call.reader(), period), period, json);
@@ -91,7 +91,7 @@ void FindNodes(const Call& call) {
   const SearchTerms terms = ReadSearchTerms(request);
   const NodeSearchTerms node_terms{request.OneOf("state", {kNodeStates.begin(), kNodeStates.end()}),
                                    request.Text("resource"), request.Number("minLoad"), request.Number("maxLoad")};
-  const Moment moment = ChooseMoment(call, call.ShownPoint("at"));
+  const Moment moment = ChooseMoment(call, call.ShownPoint("at"), Extent::kSums);
   JsonWriter json = BeginReply(call, moment);
   SearchNodes(*moment.views, terms, node_terms, page, json);
   json.EndObject();

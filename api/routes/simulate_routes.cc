@@ -60,7 +60,7 @@ void GetSimulation(const Call& call) {
   SimulationWatch watch(call.reply, request.Flag("progress"));
   const std::optional<Point> from = call.ExactPoint("from");
   const std::optional<Point> to = call.ExactPoint("to");
-  const Period period = ChoosePeriod(call.reader(), from, to.has_value(), ChooseMoment(call, to));
+  const Period period = ChoosePeriod(call.reader(), from, to.has_value(), ChooseMoment(call, to, Extent::kRows));
   try {
     const WhatIf what_if(
         call.reader(), period, question,

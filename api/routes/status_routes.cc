@@ -43,7 +43,7 @@ void ReplyWithStatus(const Call& call, const Moment& moment) {
   json.Member("cluster", call.cluster_name()).MemberArray("clusters", call.clusters.Names()).EndObject();
 }
 
-void GetStatus(const Call& call) { ReplyWithStatus(call, ChooseMoment(call, call.ShownPoint("at"))); }
+void GetStatus(const Call& call) { ReplyWithStatus(call, ChooseMoment(call, call.ShownPoint("at"), Extent::kRows)); }
 
 void PostRebuild(const Call& call) {
   call.cluster().writer().Rebuild();

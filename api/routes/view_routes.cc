@@ -21,7 +21,7 @@ void ListRows(const Call& call) {
     throw Error(ErrorCode::kBadInput, "only a job's tasks are listed after their deletion; name one, or ask /v1/runs");
   const std::uint64_t limit = request.Number("limit").value_or(0);
   const std::optional<Duration> min_age = request.Period("minAge");
-  const Page page = ChoosePage(call, call.ShownPoint("at"));
+  const Page page = ChoosePage(call, call.ShownPoint("at"), view.extent);
   const Moment& moment = page.moment;
   filter.from = page.from;
   if (min_age) filter.since_at_most = moment.now - *min_age;
@@ -45,7 +45,7 @@ void ListRows(const Call& call) {
 }
 
 void GetTotals(const Call& call) {
-  const Moment moment = ChooseMoment(call, call.ShownPoint("at"));
+  const Moment moment = ChooseMoment(call, call.ShownPoint("at"), Extent::kSums);
   JsonWriter json = BeginReply(call, moment);
   WriteMembers(moment.views->totals, json);
   for (const View& view : AllViews()) {

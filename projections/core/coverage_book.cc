@@ -48,6 +48,11 @@ void CoverageBook::Apply(const Record& record, const ObjectTable& objects) {
   }
 }
 
+bool CoverageBook::AwaitsListOf(std::string_view kind) const {
+  return coverage_->uncovered.contains(PipedSource(kind)) ||
+         coverage_->InGap(std::string(kind), std::string(kAuditWatcher)).has_value();
+}
+
 void CoverageBook::Note(const GapNote& note, const Record& record) {
   auto next = std::make_shared<Coverage>(*coverage_);
   next->Apply(note, record.seq, record.time);

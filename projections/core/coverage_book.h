@@ -14,6 +14,8 @@ class CoverageBook {
 
   // Takes any record. `objects` has seen it.
   void Apply(const Record& record, const ObjectTable& objects);
+  // Whether a list of `kind` could close a gap, which depends on that kind's objects.
+  bool AwaitsListOf(std::string_view kind) const;
 
   const std::shared_ptr<const Coverage>& coverage() const { return coverage_; }
 

@@ -40,6 +40,14 @@ void Fold::Apply(const Record& record, FoldObserver* observer) {
   ForgetWhatIsDue();
 }
 
+void Fold::PassOver(const Record& record) {
+  RECKON_ASSERT(record.seq == seq_ + 1 && record.time >= time_);
+  seq_ = record.seq;
+  time_ = record.time;
+  workload_.Settle();
+  ForgetWhatIsDue();
+}
+
 void Fold::PassOnChanges() {
   for (const ObjectChange& change : changes_) workload_.Apply(change);
 }
@@ -56,8 +64,9 @@ void Fold::ForgetWhatIsDue() {
   }
 }
 
-ViewsPtr Fold::Publish() {
+ViewsPtr Fold::Publish(Extent extent) {
   auto views = std::make_shared<Views>();
+  views->extent = extent;
   views->seq = seq_;
   views->time = time_;
   views->coverage = coverage_.coverage();

@@ -42,8 +42,10 @@ class Fold {
 
   // REQUIRES: `record` is the one after seq(), and its facts are well-formed and aligned to 8.
   void Apply(const Record& record, FoldObserver* observer = nullptr);
-  // Costs what has changed since the last call.
-  ViewsPtr Publish();
+  // Takes the time of a record that bears on nothing that this fold holds. REQUIRES: it is the one after seq().
+  void PassOver(const Record& record);
+  // Costs what has changed since the last call. `extent` is the most that the views can be said to have.
+  ViewsPtr Publish(Extent extent = Extent::kWhole);
   // Costs a pointer for each object.
   FoldState Save();
   // Publishes, works every sum out from scratch, and names those that differ. It costs all that the fold holds.
@@ -57,6 +59,7 @@ class Fold {
   // For an observer.
   const Books& books() const { return books_; }
   const std::shared_ptr<const Coverage>& coverage() const { return coverage_.coverage(); }
+  bool AwaitsListOf(std::string_view kind) const { return coverage_.AwaitsListOf(kind); }
   bool HasSeen(std::string_view kind) const { return objects_.HasSeen(kind); }
   // In the current step.
   std::span<const Vertex* const> jobs_with_new_end() const { return workload_.jobs_with_new_end(); }

@@ -91,8 +91,8 @@ void ObjectTable::ApplyObject(const Record& record, Changes& changes) {
 
   // The log marks every record that is not the highest of its name, so this one takes the name from its holder.
   if (!record.outdated && !(Exists(before) && before->id == after->id)) {
-    if (const auto holder = kind.live_uid_by_name.find(after->id->name_key()); holder != kind.live_uid_by_name.end()) {
-      const ObjectPtr replaced = kind.by_uid.at(holder->second);
+    if (const auto holder = kind.live_by_name.find(after->id->name_key()); holder != kind.live_by_name.end()) {
+      const ObjectPtr replaced = kind.by_uid.at((*holder)->uid());
       Object gone = *replaced;
       gone.gone = true;
       Change(kind, replaced, std::move(gone), record.time, changes);
@@ -169,7 +169,7 @@ void ObjectTable::ApplyListEnd(const Record& record, const fb::List& list, Chang
 void ObjectTable::Change(Kind& kind, ObjectPtr before, Object after, Time now, Changes& changes) {
   if (!before || !before->gone) after.review_at = now + kRemembered;
   if (after.task() != nullptr && (after.Status().active || !before || before->Status().active))
-    after.times.seen_ended_at = after.Status().active ? std::nullopt : std::optional(now);
+    after.times.SeeEnd(after.Status().active ? std::nullopt : std::optional(now));
   auto shared = std::make_shared<const Object>(std::move(after));
   Store(kind, before, shared);
   // Kubernetes never renames an object, but input can.
@@ -181,17 +181,17 @@ void ObjectTable::Store(Kind& kind, const ObjectPtr& before, const ObjectPtr& af
   RECKON_ASSERT(!before || kind.by_uid.at(before->id->uid()) == before);
   const bool same_identity = before && after && before->id == after->id;
   const bool keeps_name = same_identity && Exists(before) && Exists(after);
-  if (published_ && Exists(before) && !keeps_name) kind.rows.Erase(before->key());
-  if (published_ && Exists(after)) kind.rows.Put(after);
+  if (kind.published && Exists(before) && !keeps_name) kind.rows.Erase(before->key());
+  if (kind.published && Exists(after)) kind.rows.Put(after);
   if (before) {
     if (!same_identity) kind.by_uid.erase(before->id->uid());
     if (before->gone) gone_by_review_.erase({before->review_at, before->seq});
-    if (!before->gone && !keeps_name) kind.live_uid_by_name.erase(before->id->name_key());
+    if (!before->gone && !keeps_name) kind.live_by_name.erase(before->id->name_key());
   }
   if (after) {
     kind.by_uid[after->id->uid()] = after;
     if (after->gone) gone_by_review_[{after->review_at, after->seq}] = after;
-    if (!after->gone && !keeps_name) kind.live_uid_by_name.emplace(after->id->name_key(), after->id->uid());
+    if (!after->gone && !keeps_name) kind.live_by_name.insert(after->id.get());
   }
 }
 
@@ -226,7 +226,7 @@ std::optional<Time> ObjectTable::ListedAt(std::string_view kind, std::string_vie
 
 void ObjectTable::Publish(ObjectViews& views) {
   for (auto& [name, kind] : kinds_) {
-    if (!published_) {
+    if (views.extent >= ExtentWith(name) && !std::exchange(kind.published, true)) {
       std::vector<ObjectPtr> existing;
       for (const auto& [uid, object] : kind.by_uid) {
         if (!object->gone) existing.push_back(object);
@@ -235,7 +235,6 @@ void ObjectTable::Publish(ObjectViews& views) {
     }
     views.kinds.emplace(name, KindRows{kind.history.summary, kind.rows.Freeze()});
   }
-  published_ = true;
 }
 
 void ObjectTable::Recount(const ObjectViews& views, Audit& audit) const {
@@ -245,13 +244,13 @@ void ObjectTable::Recount(const ObjectViews& views, Audit& audit) const {
     std::size_t live = 0;
     for (const auto& [uid, object] : kind.by_uid) {
       ++(object->gone ? gone : live);
-      const auto holder = kind.live_uid_by_name.find(object->id->name_key());
-      const bool holds_name = holder != kind.live_uid_by_name.end() && holder->second == uid;
+      const auto holder = kind.live_by_name.find(object->id->name_key());
+      const bool holds_name = holder != kind.live_by_name.end() && (*holder)->uid() == uid;
       const bool indexed = object->gone ? !holds_name && gone_by_review_.contains({object->review_at, object->seq})
                                         : holds_name && rows.Find(object->key()) == object.get();
       audit.Expect(indexed && uid == object->id->uid(), "the index entries", uid);
     }
-    audit.Expect(live == kind.live_uid_by_name.size() && live == rows.size(), "the number of objects", name);
+    audit.Expect(live == kind.live_by_name.size() && live == rows.size(), "the number of objects", name);
   }
   audit.Expect(gone == gone_by_review_.size(), "the number of objects that are gone");
 }
@@ -283,7 +282,7 @@ void ObjectTable::Restore(const std::map<std::string, KindHistory>& histories, c
   for (const ObjectPtr& object : objects) ++counts[object->id->kind()];
   for (const auto& [name, count] : counts) {
     KindNamed(name).by_uid.reserve(count);
-    KindNamed(name).live_uid_by_name.reserve(count);
+    KindNamed(name).live_by_name.reserve(count);
   }
   for (const ObjectPtr& object : objects) Store(KindNamed(object->id->kind()), nullptr, object);
 }

@@ -55,7 +55,7 @@ class ObjectTable {
   Epoch EpochOf(std::string_view kind) const;
   // The latest time carried by a list of `kind` that covers the namespace `scope`.
   std::optional<Time> ListedAt(std::string_view kind, std::string_view scope) const;
-  // The first call costs a step for each object; later ones, a step for each kind.
+  // The first call that has a kind in its extent costs a step for each of its objects; later ones, one step.
   void Publish(ObjectViews& views);
   // Checks its indexes, and what it has just published, against its objects.
   void Recount(const ObjectViews& views, Audit& audit) const;
@@ -67,11 +67,21 @@ class ObjectTable {
   void Restore(const std::map<std::string, KindHistory>& histories, const std::vector<ObjectPtr>& objects);
 
  private:
+  // Takes identities, and names as Identity::name_key gives them.
+  struct ByName {
+    using is_transparent = void;
+    static std::string_view Name(std::string_view name_key) { return name_key; }
+    static std::string_view Name(const Identity* id) { return id->name_key(); }
+    std::size_t operator()(const auto& one) const { return StringHash()(Name(one)); }
+    bool operator()(const auto& one, const auto& other) const { return Name(one) == Name(other); }
+  };
+
   struct Kind {
     KindHistory history;
     ViewMap<ObjectPtr> by_uid;
-    ViewMap<std::string_view> live_uid_by_name;
+    absl::flat_hash_set<const Identity*, ByName, ByName> live_by_name;
     RowMap<Object> rows;  // Kept only once they have been published, which a replay spares itself.
+    bool published = false;
   };
 
   Kind& KindNamed(std::string_view name);
@@ -81,7 +91,6 @@ class ObjectTable {
   void Store(Kind& kind, const ObjectPtr& before, const ObjectPtr& after);
 
   StringMap<Kind> kinds_;
-  bool published_ = false;
   std::map<std::pair<Time, Seq>, ObjectPtr> gone_by_review_;
 };
 

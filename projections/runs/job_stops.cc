@@ -40,7 +40,7 @@ std::vector<StoppedTask> TasksStoppedBy(const Graph& graph, const Vertex& job, T
   std::optional<Rank> first_to_go;
   for (const Vertex* vertex : tasks) {
     const Object& task = *vertex->object;
-    if (std::max(StopTimeOf(task), task.times.seen_ended_at) >= now - kFailureLag)
+    if (std::max(StopTimeOf(task), task.times.seen_ended_at()) >= now - kFailureLag)
       first_to_go = std::min(FirstStopping(task), first_to_go.value_or(FirstStopping(task)));
   }
   std::vector<StoppedTask> stopped;

@@ -17,7 +17,7 @@ bool HasEnded(const ObjectPtr& task) { return task && !task->Status().active; }
 bool EndedAlike(const Object& a, const Object& b) {
   const auto outcome = [](const Object& task) {
     const fb::Task& facts = *task.task();
-    return std::tuple(task.Status().phase, task.Status().interrupted, task.ending().finished_at, task.times.bound_at,
+    return std::tuple(task.Status().phase, task.Status().interrupted, task.ending().finished_at, task.times.bound_at(),
                       StopTimeOf(task), task.Status().interrupted ? task.ending().disruption : fb::Disruption::None,
                       Text(facts.node()), facts.exit_code().value_or(-1), Text(facts.reason()));
   };
@@ -53,7 +53,7 @@ Recorder::Recorder(Fold& fold, EntrySink& sink)
     if (!object->gone && object->facts->detail_type() == fb::Detail::Node) nodes_[object->id->name()] = object;
     if (object->ending().disruption != fb::Disruption::Preemption) continue;
     Time& last = last_preemption_[Text(object->task()->node())];
-    last = std::max(last, object->times.seen_ended_at.value_or(state.time));
+    last = std::max(last, object->times.seen_ended_at().value_or(state.time));
   }
 }
 
@@ -139,7 +139,7 @@ void Recorder::NoteTask(const Record& record, const ObjectChange& change) {
     if (HasEnded(before)) return;
     Object gone = *before;
     gone.gone = true;
-    gone.times.seen_ended_at = stamp_.time;
+    gone.times.SeeEnd(stamp_.time);
     return EndRun(gone);
   }
   const fb::Task& task = *after->task();

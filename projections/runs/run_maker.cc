@@ -33,7 +33,7 @@ Cause OwnCause(const Object& task, const TaskStatus& status) {
 
 // A clock that runs ahead must not end it after the log has seen it end.
 Time EndTimeOf(const Object& task) {
-  const std::optional<Time> seen = task.times.seen_ended_at;
+  const std::optional<Time> seen = task.times.seen_ended_at();
   const std::optional<Time> said = task.ending().finished_at;
   if (said && (task.task()->all_finished() || !seen)) return std::min(*said, seen.value_or(*said));
   return seen.value_or(task.Status().ended_at.value_or(kLogBegins));
@@ -157,9 +157,9 @@ Run RunMaker::RunOf(const Object& task, const Employer& employer, std::int64_t m
           .size = SizeOf(task, milli_gpus),
           .priority = facts.priority(),
           .phase = status.phase,
-          .created_at = task.times.created_at.value_or(task.created_at().value_or(kLogBegins))};
+          .created_at = task.times.created_at().value_or(task.created_at().value_or(kLogBegins))};
   if (!run.node.empty())
-    run.bound_at = std::max(task.times.bound_at.value_or(FromNanos(facts.scheduled_at())), run.created_at);
+    run.bound_at = std::max(task.times.bound_at().value_or(FromNanos(facts.scheduled_at())), run.created_at);
   if (status.active) return run;
 
   run.ended_at = std::max(EndTimeOf(task), run.created_at);

@@ -105,6 +105,7 @@ View JobView() {
                       Wide(Value("QUEUE", "queue")), Wide(Share("CPU", "demand", "cpu")),
                       Wide(Share("MEMORY", "demand", "memory")), GpusOfDemand(), Wide(Value("UID", "uid"))},
           .in_feed = true,
+          .extent = Extent::kSums,
           .new_book = MakeBook<JobBook>,
           .rows = std::make_shared<JobRows>()};
 }

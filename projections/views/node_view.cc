@@ -88,6 +88,7 @@ View NodeView() {
                       Age("AGE", "createdAt"), Wide(Pairs("TAINTS", "taints", "key", ':', "effect")),
                       Wide(Value("UID", "uid"))},
           .in_feed = true,
+          .extent = Extent::kSums,
           .new_book = MakeBook<NodeBook>,
           .rows = std::make_shared<NodeRows>()};
 }

@@ -145,6 +145,7 @@ View QueueView() {
                       Share("MEMORY", "demand", "memory"), GpusOfDemand(), Wide(Value("SUCCEEDED", "jobs.succeeded")),
                       Wide(Value("FAILED", "jobs.failed")), Value("NAMESPACE", "namespace")},
           .counted_in_totals = true,
+          .extent = Extent::kSums,
           .new_book = MakeBook<QueueBook>,
           .rows = std::make_shared<QueueRows>()};
 }

@@ -43,6 +43,8 @@ void TaskBook::Erase(const Vertex& task) {
 }
 
 void TaskBook::Publish(Views& views) {
+  SetTaskTotals(existing_, views.totals);
+  if (views.extent == Extent::kSums) return;
   std::vector<const Vertex*> changed(unpublished_.begin(), unpublished_.end());
   unpublished_ = {};
   // In the order of memory, which after a checkpoint is also that of their objects and facts.
@@ -54,7 +56,6 @@ void TaskBook::Publish(Views& views) {
   views.waiting = waiting_.Freeze();
   views.forgotten = forgotten_.Freeze();
   views.task_indexes = indexes_;
-  SetTaskTotals(existing_, views.totals);
 }
 
 void TaskBook::PublishTask(const Vertex& task, std::vector<RowMap<TaskRow>::RowPtr>& rows) {

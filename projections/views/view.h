@@ -68,6 +68,7 @@ struct View {
   bool listed = true;  // It has a route and a table, and is in the digest, diff and metrics.
   bool in_feed = false;
   bool counted_in_totals = false;  // /v1/cluster has the number of its rows.
+  Extent extent = Extent::kRows;   // What choosing and writing its rows needs.
   NewBook new_book = nullptr;      // Null if its rows are objects as they stand, or AllBooks has its book.
   std::shared_ptr<const ViewRows> rows;
 

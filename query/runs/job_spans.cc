@@ -53,7 +53,7 @@ JobSpans::JobSpans(ClusterReader& cluster, const Period& period, const JobFilter
   for (const auto& [uid, span] : spans_) oldest = std::min(oldest, span.created_at.value_or(oldest));
   runs_after_ = std::min(period.from_seq, SeqBefore(cluster, oldest));
   if (const Seq base = cluster.log().base(); base > 0 && oldest <= cluster.log().TimeOf(base)) {
-    cluster.At(base)->jobs.ForEach([&](const JobRow& job) {
+    cluster.At(base, Extent::kSums)->jobs.ForEach([&](const JobRow& job) {
       if (const auto span = spans_.find(job.id->uid()); span != spans_.end())
         span->second.whole = !BeganBeforeBase(job);
     });

@@ -79,7 +79,7 @@ void JobStarts::DropThoseThatRanBefore(ClusterReader& cluster, const Period& per
     absl::erase_if(in_doubt, [time = log.TimeOf(last)](const auto& job) { return job.second > time; });
   }
   if (base > 0 && !in_doubt.empty()) {
-    cluster.At(base)->jobs.ForEach([&](const JobRow& job) {
+    cluster.At(base, Extent::kSums)->jobs.ForEach([&](const JobRow& job) {
       if (BeganBeforeBase(job)) settle(job.id->uid());
     });
   }

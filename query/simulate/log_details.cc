@@ -23,7 +23,7 @@ void ForEachTermOf(const PlacementRules& rules, const Visit& visit) {
 
 LogDetails::LogDetails(ClusterReader& cluster, const Period& period, Seq after, const StepProgress& progress)
     : period_(period) {
-  const ViewsPtr start = cluster.At(after);
+  const ViewsPtr start = cluster.At(after, Extent::kRows);
   start->nodes.ForEach([&](const NodeRow& node) {
     if (node.exists()) NoteNode(node.name, node.id->uid(), node.facts.bytes(), period.from);
   });

@@ -14,7 +14,8 @@ namespace reckon {
 
 class Journal final : public EntrySink {
  public:
-  explicit Journal(Log& log) : log_(log), shelf_(log.runs()) {}
+  explicit Journal(Log& log) : Journal(log, log.runs()) {}
+  Journal(Log& log, RunShelf shelf) : log_(log), shelf_(shelf) {}
 
   // The writer's side.
   // Forgets what is not on the shelf. Gives the seq after which entries are wanted; it passes over those up to there.

@@ -56,7 +56,12 @@ def disk(bench):
     with bench.server() as server:
         count = post_file(server, bench.recording)[1]
         server.stop()
-        sizes = {"reckon": bytes_under(server.data), "etcd": load_etcd(bench.folder / "etcd", bench.recording)[1]}
+        sizes = {"reckon, before packing": bytes_under(server.data)}
+        server.start()
+        bench.await_packed(server)
+        server.stop()
+        sizes["reckon"] = bytes_under(server.data)
+    sizes["etcd"] = load_etcd(bench.folder / "etcd", bench.recording)[1]
     with Postgres(bench.folder / "postgres").started() as postgres:
         sizes["PostgreSQL"] = postgres.load(rows(bench, 1), "EXTENDED")[1]
     with clickhouse.started(bench.folder / "clickhouse") as database:
@@ -93,13 +98,13 @@ def _load_in_parts(bench, database, *arguments):
 def past(bench):
     copies, chance = bench.plan.churn_copies, random.Random(1)
     with (
-        bench.server() as short,
-        bench.server("long") as long,
+        bench.server() as long,
+        bench.server("short") as short,
         Postgres(bench.folder / "postgres").started() as postgres,
         clickhouse.started(bench.folder / "clickhouse") as database,
     ):
-        count = bench.stream(short, "copies", copies, "steady", "lines")["seq"]
-        bench.stream(long, "copies", 10 * copies, "steady", "lines")
+        count = bench.stream(long, "copies", copies, "steady", "lines")["seq"]
+        bench.stream(short, "copies", max(copies // 10, 1), "steady", "lines")
         with subprocess.Popen(bench.make("copies", copies, "steady", "rows"), stdout=subprocess.PIPE) as maker:
             postgres.ask(
                 postgres.TABLE.format(storage="EXTENDED"),
@@ -111,19 +116,19 @@ def past(bench):
         _load_in_parts(bench, database, "copies", copies, "steady", "lines")
         rounds = []
         for _ in range(bench.plan.points):
-            point, *ours = _past_point(bench, short, chance)
+            point, *ours = _past_point(bench, long, chance)
             queries = (query.format(time=point) for query in (postgres.STATE_AT, postgres.STATE_AT_BY_INDEX))
             theirs = [min(postgres.seconds_for(query) for _ in range(2)) for query in queries]
             theirs.append(min(database.seconds_for(clickhouse.STATE_AT.format(time=point)) for _ in range(2)))
-            rounds.append((*ours, *_past_point(bench, long, chance)[1:], *theirs))
-    start, query, long_start, long_query, plain, indexed, columnar = columns = [
+            rounds.append((*ours, *_past_point(bench, short, chance)[1:], *theirs))
+    start, query, short_start, short_query, plain, indexed, columnar = columns = [
         list(one) for one in zip(*rounds, strict=True)
     ]
     names = (
         "start",
         "past point",
-        "start, 10 x the log",
-        "past point, 10 x the log",
+        "start, a tenth of the log",
+        "past point, a tenth of the log",
         "PostgreSQL",
         "PostgreSQL, index first",
         "ClickHouse",
@@ -133,7 +138,7 @@ def past(bench):
     bench.report.ratio("A past point, against PostgreSQL's DISTINCT ON", plain, query, chart=True)
     bench.report.ratio("The same, with its index read first", indexed, query, chart=True)
     bench.report.ratio("A past point, against ClickHouse", columnar, query, chart=True)
-    for what, long_one, short_one in (("past point", long_query, query), ("start", long_start, start)):
+    for what, long_one, short_one in (("past point", query, short_query), ("start", start, short_start)):
         bench.report.ratio(
             f"{what}, 10 x the log against 1 x", [statistics.median(long_one)], [statistics.median(short_one)]
         )

@@ -62,7 +62,7 @@ void Parse(const Arguments& arguments) {
   });
 }
 
-// STORE
+// STORE; a second thread reads ahead.
 void Refold(const Arguments& arguments) {
   const Log log(std::filesystem::path(arguments.at(0)) / "clusters" / "default");
   Fold fold;

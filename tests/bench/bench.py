@@ -84,6 +84,12 @@ class Bench:
         with subprocess.Popen(self.make(*arguments), stdout=subprocess.PIPE, pipesize=1 << 20) as maker:
             return server.post(iter(lambda: maker.stdout.read1(1 << 20), b""))
 
+    def await_packed(self, server):
+        """A server packs every two seconds, for as long as it finds something."""
+        files = None
+        while files != (files := set(server.data.rglob("*.sst"))):
+            time.sleep(self.plan.seconds)
+
     @contextmanager
     def server(self, name="reckon"):
         server = Server(self.folder / name)

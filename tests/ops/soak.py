@@ -113,7 +113,8 @@ class Soak:
 def main(minutes):
     with (
         tempfile.TemporaryDirectory() as folder,
-        ControlPlane(controllers=True, scheduler=True) as plane,
+        # Events would otherwise pile up for an hour, so that the cluster itself would grow.
+        ControlPlane(controllers=True, scheduler=True, apiserver_flags=["--event-ttl=1m"]) as plane,
         closing(Saboteur(plane)) as proxy,
     ):
         for name in ("beacon", "worker"):

@@ -3,10 +3,7 @@
 
 #include "api/kube/watch.h"
 #include "base/text.h"
-#include "replay/checkpoint.h"
 #include "replay/history.h"
-#include "replay/recent_views.h"
-#include "tests/projections/whole_fold.h"
 #include "tests/support/check.h"
 #include "tests/support/pods.h"
 #include "tests/support/world.h"
@@ -85,91 +82,6 @@ TEST(History, WhatIsUnknownIsAnsweredWithWhatExists) {
       {"/kube/default/now/api/v1/pods?fieldSelector=spec.colour=red", "with one of metadata.name"},
       {"/kube/default/9/api", "which ends at 4"}};
   for (const auto& one : cases) EXPECT_TRUE(Contains(ErrorOf([&] { store.Get(one.first); }), one.second));
-}
-
-TEST(PastPoints, AreTheSameWithoutTheDormantObjects) {
-  std::size_t spared = 0;
-  std::size_t without_dormant = 0;
-  std::size_t woken = 0;
-  for (unsigned seed = 1; seed <= 16; ++seed) {
-    TestStore store;
-    std::string events;
-    for (const Happening& happening : seed % 2 == 0 ? ChaoticHistory(seed, 150) : PlausibleHistory(seed, 150))
-      events += AsEventLine(happening);
-    store.Post(events);
-    Log& log = store.cluster().log();
-    Fold whole;
-    bool has_dormant = false;
-    for (Seq seq(1); seq <= log.last_seq(); ++seq) {
-      Advance(whole, log, seq);
-      ASSERT_EQ(Digest(*RecentViews().Replay(log, seq)), Digest(*whole.Publish()))
-          << "seed " << seed << ", seq " << seq;
-      const std::optional<PastFold> quick = FoldWithoutDormant(log, seq);
-      if (quick) {
-        ASSERT_EQ(Everything(*quick->fold->Publish()), Everything(*whole.Publish()))
-            << "seed " << seed << ", seq " << seq;
-      }
-      if (has_dormant) ++(quick ? without_dormant : woken);
-      if (seq % 12 != 0) continue;
-      WriteCheckpoint(whole.Save(), log.checkpoints());
-      WakeKeys keys;
-      spared += whole.size() - ReadAwake(seq, log.checkpoints(), keys).objects.size();
-      has_dormant = !keys.empty();
-    }
-  }
-  EXPECT_GT(spared, 100);
-  EXPECT_GT(without_dormant, 300);
-  EXPECT_GT(woken, 30);
-}
-
-TEST(PastPoints, AreTheSameWhicheverWasAskedForBefore) {
-  for (unsigned seed = 1; seed <= 8; ++seed) {
-    TestStore store;
-    std::string events;
-    for (const Happening& happening : seed % 2 == 0 ? ChaoticHistory(seed, 150) : PlausibleHistory(seed, 150))
-      events += AsEventLine(happening);
-    store.Post(events);
-    Log& log = store.cluster().log();
-    for (Seq seq(40); seq <= log.last_seq(); seq = seq + 40)
-      WriteCheckpoint(FoldAt(log, seq)->Save(), log.checkpoints());
-    RecentViews recent;
-    std::mt19937 random(seed);
-    std::vector<ViewsPtr> asked;
-    for (Seq seq(1); asked.size() < 40;
-         seq = Seq(1 + (seq + random() % (random() % 8 == 0 ? 1000 : 8)) % log.last_seq()))
-      asked.push_back(recent.Replay(log, seq));
-    for (const ViewsPtr& views : asked)
-      ASSERT_EQ(Everything(*views), Everything(*FoldAt(log, views->seq)->Publish()))
-          << "seed " << seed << ", seq " << views->seq;
-  }
-}
-
-TEST(PastPoints, AreForgottenOnceNobodyAsks) {
-  TestStore store;
-  store.Post(GpuNode("n1", 8) + GpuNode("n2", 8));
-  const std::weak_ptr<const Views> past = store.reader().At(Seq(1));
-  store.reader().ForgetPastUnusedSince(Now() - std::chrono::hours(1));
-  EXPECT_FALSE(past.expired());
-  store.reader().ForgetPastUnusedSince(Now() + std::chrono::hours(1));
-  EXPECT_TRUE(past.expired());
-}
-
-TEST(Checkpoints, OneIsLeftAtAStopAfterManyRecords) {
-  TestStore store;
-  std::string events;
-  // Checkpoints are then due every 12,000 records.
-  for (int i = 0; i < 9000; ++i) {
-    events += fmt::format(R"({{"type":"ADDED","object":{{"apiVersion":"v1","kind":"Node","metadata":)"
-                          R"({{"name":"n{0}","uid":"n{0}","resourceVersion":"{1}"}}}}}})"
-                          "\n",
-                          i % 3000, i + 1);
-  }
-  store.Post(events);
-  const std::string digest = store.Digest();
-  ASSERT_EQ(store.cluster().log().checkpoints().LatestUpTo(Seq(9000)), 0);
-  store.Reopen();
-  EXPECT_EQ(store.cluster().log().checkpoints().LatestUpTo(Seq(9000)), 9000);
-  EXPECT_EQ(store.Digest(), digest);
 }
 
 TEST(Diff, HasQueuesAndReservations) {

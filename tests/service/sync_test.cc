@@ -118,7 +118,10 @@ TEST(Fairness, OneClustersRebuildDelaysNoOthersExpiry) {
   std::future<void> rebuild;
   std::optional<Upkeep> upkeep;
   held.reader().ReadDerived([&](const Log&) {
-    rebuild = std::async(std::launch::async, [&] { held.writer().Rebuild(); });
+    rebuild = std::async(std::launch::async, [&] {
+      held.writer().Append(
+          {.type = MessageType::JobKinds, .body = R"({"kinds":[{"apiGroup":"example.com","kind":"Sweep"}]})"});
+    });
     AwaitThat([&] { return held.reader().rebuilding(); });
     upkeep.emplace(store.clusters(), Retention());
     AwaitThat([&] { return store.clusters().Get("b").reader().Live()->reservations.size() == 0; });

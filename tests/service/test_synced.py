@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from cluster import PODS, add_pod, await_synced, delete_pod, install_crd, now, records, sources, write_kubeconfig
+from cluster import PODS, Workload, add_pod, await_synced, delete_pod, install_crd, now, records, sources, write_kubeconfig
 from controlplane import ControlPlane
 from harness import RECKON, SAMPLES, Server, eventually, node, recording
 from proxies import Saboteur
@@ -90,7 +90,19 @@ def assert_past_has_the_gap(server, gpu_node, during):
     assert not server.get(f"/v1/timeline?from={during}&samples=2")["samples"]["synced"][0]
 
 
-def test_a_rebuild_is_a_gap(plane, serve, gpu_node):
+def test_a_rebuild_is_no_gap(plane, serve, gpu_node):
+    server = watch(serve, plane)
+    gaps = len(records(server, "GAP"))
+    with Workload(plane):
+        for _ in range(3):
+            assert server.call("POST", "/v1/rebuild")[1]["synced"]
+    fill(plane, gpu_node)
+    eventually(lambda: gpus_held(server, gpu_node) == (True, 4))
+    assert len(records(server, "GAP")) == gaps
+    assert server.get("/v1/verify")["ok"]
+
+
+def test_a_new_table_of_job_kinds_is_a_gap(plane, serve, gpu_node):
     server = serve()
     server.post(b"".join(recording("large")))
     server.stop()
@@ -98,10 +110,10 @@ def test_a_rebuild_is_a_gap(plane, serve, gpu_node):
     rival = add_rival(plane, gpu_node)
     server.start()
     await_synced(server)
-    # The verification holds the rebuild back for longer.
-    chores = [
-        threading.Thread(target=server.call, args=call) for call in (("GET", "/v1/verify"), ("POST", "/v1/rebuild"))
-    ]
+    # Pods are derived again, and the verification holds that back for longer.
+    table = {"kinds": [{"apiGroup": "example.com", "kind": "Sweep", "role": "label:part"}]}
+    calls = (("GET", "/v1/verify"), ("POST", "/v1/events", json.dumps({"type": "JOB_KINDS", "object": table})))
+    chores = [threading.Thread(target=server.call, args=call) for call in calls]
     for chore in chores:
         chore.start()
     eventually(lambda: "rebuilt" in (sources(server)["Pod"]["message"] or ""), pause=0.001)

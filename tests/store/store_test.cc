@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "ingest/facts/describe.h"
+#include "replay/past.h"
 #include "store/coding.h"
 #include "store/delta.h"
 #include "tests/support/check.h"
@@ -123,6 +124,42 @@ TEST(Log, ConcurrentSendersOfTheSameEventsStoreEachOnce) {
   EXPECT_EQ(store.Get("/v1/verify")["problems"].Serialized(), "[]");
 }
 
+TEST(Log, ReadingAheadGivesEachRecordAndOnlyTheDamageThatIsReached) {
+  TestStore store;
+  const std::string large(std::size_t{700} << 10, 'x');
+  store.Post(ManyEvents() + Added({.name = "large", .version = 9001, .meta = "labels: {l: " + large + "},"}, 9001) +
+             Pod(1, 9002, 9002));
+  const auto facts_up_to = [&](std::uint64_t last, bool ahead) {
+    const Log& log = store.cluster().log();
+    std::string all;
+    const auto add = [&](const Record& record) {
+      all.append(Fixed(record.seq)).append(record.name).append(record.facts);
+      return record.seq < last;
+    };
+    ahead ? log.ScanAhead(Seq(3), log.last_seq(), CheckFacts, add) : log.Scan(Seq(3), log.last_seq(), add);
+    return all;
+  };
+  EXPECT_TRUE(facts_up_to(9002, true) == facts_up_to(9002, false));
+  Overwrite(store, Column::kRecords, Fixed(5000), "damaged");
+  EXPECT_TRUE(facts_up_to(4999, true) == facts_up_to(4999, false));
+  EXPECT_TRUE(Contains(ErrorOf([&] { facts_up_to(5000, true); }), "Damaged: record 5000"));
+}
+
+TEST(Packing, MakesTheLogSmallerAndChangesNoAnswer) {
+  TestStore store;
+  store.Post(Sample("recordings/small/events.jsonl.xz"));
+  const std::string events = store.Call("GET", "/v1/events");
+  store.Reopen();
+  const std::uint64_t before = store.cluster().log().TableBytes();
+  while (store.cluster().log().PackSome()) {
+  }
+  EXPECT_LT(store.cluster().log().TableBytes(), before * 0.97);
+  store.Reopen();
+  EXPECT_FALSE(store.cluster().log().PackSome());
+  EXPECT_TRUE(store.Call("GET", "/v1/events") == events);
+  EXPECT_TRUE(store.Get("/v1/verify")["ok"].Bool());
+}
+
 TEST(Checkpoints, ARestartReadsOnlyTheRecordsAfterTheLastOne) {
   TestStore store;
   store.Post(ManyEvents());
@@ -170,6 +207,30 @@ TEST(Rebuild, CorrectsFactsThatDifferFromTheirBody) {
   EXPECT_EQ(store.Rows("/v1/tasks", "phase"), Lines{"Running"});
   EXPECT_TRUE(store.Get("/v1/verify")["ok"].Bool());
   EXPECT_EQ(store.Post(message.body)["duplicates"].Int(), 1);
+}
+
+TEST(Rebuild, MendsAnIndexEntryThatIsWrongOrShouldNotBeThere) {
+  for (const std::string key : {"up1", "ughost"}) {
+    TestStore store;
+    store.Post(Pod(1, 1) + Pod(1, 2));
+    Overwrite(store, Column::kIndex, key, Fixed(7));
+    store.writer().Rebuild();
+    store.Close();
+    EXPECT_EQ(Database(store.path() / "clusters/default", nullptr).Get(Column::kIndex, key),
+              key == "up1" ? std::optional(Fixed(0)) : std::nullopt);
+  }
+}
+
+TEST(Rebuild, MakesDamagedRunsAgain) {
+  TestStore store;
+  store.Post(ManyEvents());
+  const std::string runs = store.Call("GET", "/v1/runs");
+  Overwrite(store, Column::kCheckpoints, std::string("r\1") + Fixed(8192), "damaged, and more than a seq");
+  EXPECT_TRUE(Contains(ErrorOf([&] { store.Call("GET", "/v1/runs"); }), "Damaged"));
+  store.writer().Rebuild();
+  EXPECT_TRUE(store.Call("GET", "/v1/runs") == runs);
+  EXPECT_EQ(store.cluster().log().checkpoints().LatestUpTo(Seq(9000)), 8192);
+  EXPECT_FALSE(std::filesystem::exists(store.path() / "clusters/default/rebuild"));
 }
 
 TEST(Rebuild, HappensByItselfForFactsOfAnotherRelease) {

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <random>
 
+#include "base/text.h"
 #include "replay/checkpoint.h"
 #include "service/verify.h"
 #include "tests/store/faults/setting.h"
@@ -99,6 +100,31 @@ TEST_F(FlippedBytes, InABodyStopARebuildBeforeItChangesAnything) {
   store.Reopen();
   EXPECT_TRUE(store.Call("GET", paths[1]) == answers[1]);
   EXPECT_EQ(store.Rows("/v1/nodes?name=new", "name"), Lines{"new"});
+}
+
+TEST_F(FlippedBytes, StopNoWritesWhenTheLogIsPacked) {
+  const auto pack = [&] {
+    while (store.cluster().log().PackSome()) {
+    }
+  };
+  store.Reopen();
+  pack();
+  // The next file of the index shares its keys with this one.
+  store.Close();
+  Flip(FileOfColumn(store.path(), "index"), 100);
+  store.Reopen();
+  std::string widgets;
+  for (int i = 0; i < 3000; ++i) {
+    widgets += fmt::format(R"({{"type":"ADDED","object":{{"apiVersion":"v1","kind":"Widget","metadata":)"
+                           R"({{"name":"{0}","uid":"{0}","resourceVersion":"1"}}}}}})"
+                           "\n",
+                           StableHash(std::to_string(i)));
+  }
+  store.Post(widgets);
+  store.Reopen();
+  EXPECT_TRUE(Contains(ErrorOf(pack), "Damaged"));
+  EXPECT_EQ(ErrorOf(pack), "no error");
+  EXPECT_EQ(store.Post(Node("new"))["accepted"].Int(), 1);
 }
 
 using LostFiles = FlippedBytes;
