@@ -19,6 +19,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "store/packing.h"
+#include "store/rocksdb_env.h"
 
 namespace reckon {
 namespace {
@@ -192,7 +193,7 @@ class Database::ErrorWatch final : public rocksdb::EventListener {
 };
 
 Database::Database(std::filesystem::path directory, rocksdb::Env* env)
-    : env_(env != nullptr ? env : rocksdb::Env::Default()),
+    : env_(env != nullptr ? env : &EnvWithoutOptionsFiles()),
       directory_(std::move(directory)),
       sweeper_(std::make_shared<Sweeper>()),
       errors_(std::make_shared<ErrorWatch>()) {
@@ -209,6 +210,7 @@ void Database::Open(bool create) {
   options.listeners = {errors_};
   // Without this, a write-ahead log that is missing or cut short passes for one that ended there.
   options.track_and_verify_wals_in_manifest = true;
+  options.fail_if_options_file_error = false;
   options.create_if_missing = create;
   options.create_missing_column_families = true;
   options.info_log = std::make_shared<ErrorLogger>();

@@ -60,8 +60,7 @@ TEST_F(FlippedBytes, AreNeverServed) {
                           std::filesystem::copy_options::recursive);
     std::vector<std::filesystem::path> files;
     for (const auto& entry : std::filesystem::directory_iterator(store.path() / "clusters/default")) {
-      if (entry.file_size() > 0 && !entry.path().filename().string().starts_with("OPTIONS"))
-        files.push_back(entry.path());
+      if (entry.file_size() > 0) files.push_back(entry.path());
     }
     std::ranges::sort(files);
     const std::filesystem::path& file = files[random() % files.size()];

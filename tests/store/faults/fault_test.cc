@@ -33,7 +33,8 @@ Spec DeviceOrQuota(std::minstd_rand& random) {
 Lines HistoryWithDevicesAndQuotas(unsigned seed) {
   std::minstd_rand random(seed);
   Lines lines;
-  for (const Happening& happening : PlausibleHistory(seed, 240)) {
+  // A check reads the whole log, so short ones give many more faults in the same time.
+  for (const Happening& happening : PlausibleHistory(seed, seed % 10 == 0 ? 240 : 60)) {
     lines.push_back(AsEventLine(happening));
     if (random() % 8 == 0)
       lines.push_back(Added(devices::AtVersion(static_cast<int>(lines.size()), DeviceOrQuota(random)), happening.time));
@@ -193,7 +194,7 @@ TEST(Faults, NothingAcknowledgedIsLostAndTheViewsEqualAFreshFold) {
   spdlog::set_level(spdlog::level::off);
   std::map<std::string, int> struck;
   const unsigned first = Setting("RECKON_FIRST_SEED", 1);
-  for (unsigned seed = first; seed < first + Setting("RECKON_SEEDS", 12) && !HasFailure(); ++seed) {
+  for (unsigned seed = first; seed < first + Setting("RECKON_SEEDS", 40) && !HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("RECKON_FIRST_SEED={}", seed));
     EXPECT_EQ(ErrorOf([&] { Trial(seed).Run(struck); }), "no error");
   }

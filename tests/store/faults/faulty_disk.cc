@@ -9,6 +9,8 @@
 #include <optional>
 #include <random>
 
+#include "store/rocksdb_env.h"
+
 namespace reckon::testing {
 
 using rocksdb::IODebugContext;
@@ -17,7 +19,7 @@ using rocksdb::IOStatus;
 
 class FaultyDisk::FileSystem final : public rocksdb::FileSystemWrapper {
  public:
-  explicit FileSystem(unsigned seed) : FileSystemWrapper(rocksdb::FileSystem::Default()), random_(seed) {}
+  explicit FileSystem(unsigned seed) : FileSystemWrapper(EnvWithoutOptionsFiles().GetFileSystem()), random_(seed) {}
   const char* Name() const override { return "reckon.FaultyDisk"; }
 
   IOStatus NewWritableFile(const std::string& path, const rocksdb::FileOptions& options,
