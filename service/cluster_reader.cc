@@ -53,8 +53,11 @@ void ClusterReader::Keep(ViewsPtr views) {
 
 Moment ClusterReader::Present() const {
   SyncEvidence evidence{.now = Now(), .own_watcher = watcher_name_};
+  std::vector<std::pair<std::string, Time>> last_proofs;  // Of the sources that are lost.
   sources_.ForEach([&](const SourceStatus& source) {
     if (source.excused()) return;
+    if (!source.current() && source.must_prove() && source.has_been_current)
+      last_proofs.emplace_back(source.name, source.proven_at);
     const Time proven_at = source.must_prove() ? source.proven_at : evidence.now;
     evidence.own[source.name] = {source.current(), source.current() ? proven_at : source.since};
   });
@@ -66,7 +69,12 @@ Moment ClusterReader::Present() const {
     return {current, current ? *heard_at - kProofEvery : *heard_at};
   };
   const ViewsPtr live = Live();
-  return {live, std::max(evidence.now, live->time), JudgePresent(evidence, *live, *job_kinds())};
+  Sync sync = JudgePresent(evidence, *live, *job_kinds());
+  // A gap is dated by the failure, when changes may already have been on their way.
+  for (const auto& [source, proven_at] : last_proofs) {
+    if (sync.gaps.contains(source)) sync.as_of = std::min(sync.as_of, proven_at);
+  }
+  return {live, std::max(evidence.now, live->time), std::move(sync)};
 }
 
 Moment ClusterReader::Past(ViewsPtr views, Time time) const {

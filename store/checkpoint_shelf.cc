@@ -11,7 +11,6 @@ namespace reckon {
 namespace {
 
 constexpr std::size_t kCommitBytes = std::size_t{256} << 10;
-constexpr int kPartCompression = 3;
 constexpr std::size_t kPartsToShareMin = 3;
 
 std::string PartKey(Seq seq, std::uint64_t part) { return Fixed(seq) + Fixed(part); }
@@ -33,7 +32,7 @@ void CheckpointShelf::Put(Seq seq, const std::vector<std::function<void(const Pa
     write([&](std::string_view part) {
       // Small commits, because appends queue behind each.
       if (batch.bytes() > kCommitBytes) batch.Commit();
-      batch.Put(column_, PartKey(seq, parts++), Compressed(part, kPartCompression));
+      batch.Put(column_, PartKey(seq, parts++), Compressed(part, 1));
     });
   }
   batch.Put(column_, Fixed(seq), Fixed(parts) + starts);

@@ -2,6 +2,7 @@
 
 import http.client
 import itertools
+import json
 import signal
 import statistics
 import sys
@@ -11,7 +12,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from cluster import Workload, add_node, await_synced, await_views_equal_list, write_kubeconfig
@@ -22,7 +23,9 @@ from proxies import Saboteur
 BEACON = "example.com/beacon"
 # docs/watching.md promises 7 seconds. One more is for the reply's own way.
 SYNCED_AGE_MAX = 8
-GROWTH_MAX = 1.2
+GROWTH_MAX = 1.1
+SAMPLE = timedelta(minutes=1)
+REMEMBERED = timedelta(hours=1)
 
 
 class Soak:
@@ -51,7 +54,7 @@ class Soak:
             shown = reply["items"][0]["allocatable"].get(BEACON, 0)
             self.answers["synced" if reply["synced"] else "not synced"] += 1
             if shown < due or (reply["synced"] and asked - claimed > SYNCED_AGE_MAX):
-                self.wrong.append(f"at {asked:.3f}, beacon {shown} where {due} was due: {reply}")
+                self.wrong.append(f"at {asked:.3f}, beacon {shown} where {due} was due: {reply | {'items': []}}")
             self.resident.append(resident_mib(self.server.process))
 
     def silent_network(self):
@@ -77,7 +80,7 @@ class Soak:
         assert self.server.call("POST", "/v1/rebuild")[0] == 200
 
     def questions(self):
-        for path in (f"/v1/jobs?at={self.server.get('/v1/status')['seq'] // 2}", "/v1/usage", "/v1/timeline"):
+        for path in ("/v1/jobs?at=-2m", "/v1/usage", "/v1/timeline"):
             self.server.get(path)
 
     def run(self, seconds):
@@ -110,6 +113,31 @@ class Soak:
         return not self.wrong and len(self.answers) == 2 and quarters[3] <= GROWTH_MAX * quarters[1]
 
 
+def sample_of_churn(plane, folder):
+    """The last version of each object that the workload makes in a minute."""
+    server = Server(folder, "--kubeconfig", plane.kubeconfig)
+    try:
+        await_synced(server)
+        start = server.get("/v1/status")["seq"]
+        with Workload(plane):
+            time.sleep(SAMPLE.total_seconds())
+        objects = [json.loads(line)["object"] for line in server.raw(f"/v1/events?from={start}").splitlines()]
+    finally:
+        server.kill()
+    return list({one["metadata"]["uid"]: one for one in objects if one.get("kind") in ("Pod", "Job", "Event")}.values())
+
+
+def hour_of_deletions(sample):
+    """What is deleted is remembered for an hour. With that hour behind it, a log forgets as much as it learns."""
+    copies, now = REMEMBERED // SAMPLE, datetime.now(UTC)
+    for number, (copy, one) in enumerate(itertools.product(range(copies), sample)):
+        metadata = json.loads(json.dumps(one["metadata"])) | {"resourceVersion": "1"}
+        for named in (metadata, *metadata.get("ownerReferences", ())):
+            named |= {key: f"{named[key]}-{copy}" for key in ("name", "uid")}
+        at = now - REMEMBERED * (1 - number / (copies * len(sample)))
+        yield json.dumps({"type": "DELETED", "time": at.isoformat(), "object": one | {"metadata": metadata}}) + "\n"
+
+
 def main(minutes):
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -120,8 +148,13 @@ def main(minutes):
         for name in ("beacon", "worker"):
             add_node(plane, name)
         kubeconfig = write_kubeconfig(Path(folder, "proxy.conf"), {"server": proxy.url}, {})
-        server = Server(Path(folder, "server"), "--kubeconfig", kubeconfig)
+        sample = sample_of_churn(plane, Path(folder, "sample"))
+        server = Server(Path(folder, "server"))
         try:
+            print(f"{server.post(line.encode() for line in hour_of_deletions(sample))['seq']:,} deletions come first")
+            server.stop()
+            server.flags = ("--kubeconfig", kubeconfig)
+            server.start()
             await_synced(server)
             soak = Soak(plane, proxy, server)
             soak.run(60 * minutes)

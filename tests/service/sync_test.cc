@@ -62,6 +62,17 @@ TEST(Synced, AWriterThatIsBehindIsAGapOnlyInALogThatIsWatched) {
   EXPECT_EQ(sync.as_of, evidence.writer_behind_since);
 }
 
+TEST(Synced, ASourceThatFailsIsCurrentAsOfItsLastProofAndNoLater) {
+  TestStore store;
+  const Time proven_at = Now() - std::chrono::seconds(2);
+  SourceHealth pods(store.writer(), "default", {.name = "Pod", .kind = "Pod"});
+  pods.Regain(proven_at);
+  ASSERT_TRUE(store.reader().Present().sync.synced);
+  pods.Lose(SourceState::kRetrying, "");
+  EXPECT_FALSE(store.reader().Present().sync.synced);
+  EXPECT_EQ(store.reader().Present().sync.as_of, proven_at);
+}
+
 TEST(Synced, GapsThatWereNoticedLateShowInTheTimelineAndOutliveATrim) {
   TestStore store;
   const Time lost_at = *ParseTime(At(15));
