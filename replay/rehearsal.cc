@@ -8,13 +8,12 @@
 
 namespace reckon {
 
-Rehearsal::Rehearsal(Log& log, const Log::Still& still, const Derivation& derivation) : log_(log) {
+Rehearsal::Rehearsal(Log& log, const Derivation& derivation) : log_(log) {
   try {
     log.VerifyFiles();
     Journal journal(log, RunShelf(scratch_));
     Follower follower(log, journal, {scratch_, Column::kCheckpoints}, std::make_unique<Fold>(BaseOf(log)));
-    const auto described =
-        log.Rehearse(still, derivation, scratch_, [&](const Record& record) { follower.Apply(record); });
+    const auto described = log.Rehearse(derivation, scratch_, [&](const Record& record) { follower.Apply(record); });
     if (!described) return;
     described_ = *described;
     follower.CatchUp();

@@ -11,7 +11,7 @@ namespace reckon {
 class Rehearsal {
  public:
   // Derives and folds the whole log, nearly to its end. REQUIRES: no trim or other rebuild runs while this lasts.
-  Rehearsal(Log& log, const Log::Still& still, const Derivation& derivation);
+  Rehearsal(Log& log, const Derivation& derivation);
 
   // Removes what one that was killed has left.
   static void ClearUpAfter(const Log& log);

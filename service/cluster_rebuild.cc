@@ -35,11 +35,9 @@ void ClusterWriter::Rebuild() {
   const MutexLock alone(reader_.maintenance_mutex_);
   reader_.rehearsing_ = true;
   const absl::Cleanup done = [this] { reader_.rehearsing_ = false; };
-  std::unique_ptr<Log::Still> still;
   {
     const MutexLock lock(mutex_);
     log_.Recover();
-    still = log_.TakeStill();
   }
   const JobKindsPtr kinds = job_kinds();
   Describer describer(kinds);
@@ -50,8 +48,7 @@ void ClusterWriter::Rebuild() {
       throw Error(ErrorCode::kUnavailable, "the views have had to be made again meanwhile; rebuild again");
     tell(done, all);
   };
-  Rehearsal rehearsal = reader_.ReadDerived([&](const Log&) { return Rehearsal(log_, *still, derivation); });
-  still.reset();
+  Rehearsal rehearsal = reader_.ReadDerived([&](const Log&) { return Rehearsal(log_, derivation); });
   {
     // So that writes do not wait for the past reads that are under way too.
     const ExclusiveLock drained(reader_.derived_mutex_);

@@ -45,6 +45,9 @@ void Check(const rocksdb::Status& status, const std::filesystem::path& directory
               directory.string(), status.ToString());
 }
 
+// By the wall clock, since TSan does not see a lock that is timed by the steady one.
+auto DeadlineToBeAlone() { return std::chrono::system_clock::now() + std::chrono::seconds(2); }
+
 // Keeps RocksDB from writing a LOG file, which grows without bound.
 class ErrorLogger final : public rocksdb::Logger {
  public:
@@ -253,7 +256,7 @@ bool Database::stopped() const { return !errors_->Get().ok(); }
 void Database::RequireWritable() const { Check(errors_->Get(), directory_); }
 
 void Database::Reopen() {
-  const std::unique_lock alone(open_mutex_, std::chrono::seconds(2));
+  const std::unique_lock alone(open_mutex_, DeadlineToBeAlone());
   // Reading is all that a damaged database is still good for, and it might not open again.
   if (!alone || errors_->Get().IsCorruption()) return RequireWritable();
   Close();
@@ -266,8 +269,7 @@ Database::Hold Database::Use() const {
   if (db_) return hold;
   hold.unlock();
   // Readers need not wait for the next write to try again. Writes stay stopped until Reopen().
-  if (const std::unique_lock alone(open_mutex_, std::chrono::seconds(2));
-      alone && !db_ && !errors_->Get().IsCorruption()) {
+  if (const std::unique_lock alone(open_mutex_, DeadlineToBeAlone()); alone && !db_ && !errors_->Get().IsCorruption()) {
     const_cast<Database*>(this)->Open(false);
   }
   hold.lock();

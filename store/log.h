@@ -44,7 +44,7 @@ struct Derivation {
   std::function<void(std::uint64_t done, std::uint64_t all)> progress;
 };
 
-// Append, Recover, Rederive, TakeStill and ReplaceFolded are for one thread, the writer. All else is safe from any
+// Append, Recover, Rederive and ReplaceFolded are for one thread, the writer. All else is safe from any
 // thread.
 class Log {
  public:
@@ -66,19 +66,11 @@ class Log {
   // that changes is dropped in the same write. If a record, or a body that it needs, is damaged, it throws before it
   // changes anything.
   std::uint64_t Rederive(const Derivation& derivation);
-  // The log between two appends. Recover has to wait while one is held.
-  struct Still {
-    Seq last;
-    Database::Snapshot snapshot;
-  };
-  std::unique_ptr<Still> TakeStill() const {
-    return std::unique_ptr<Still>(new Still{last_seq(), Database::Snapshot(database_)});
-  }
-  // Makes every fact and index entry of `still` again, the entries in `scratch`, and compares them with those stored.
+  // Makes every fact and index entry again, the entries in `scratch`, and compares them with those that are stored.
   // It changes nothing, so it may run beside Append. It shows `visit` the records after base() that it finds right.
   // Gives the number of records that it described, or nothing at the first difference. Throws kDamaged.
   // REQUIRES: no trim or Rederive runs meanwhile.
-  std::optional<std::uint64_t> Rehearse(const Still& still, const Derivation& derivation, Database& scratch,
+  std::optional<std::uint64_t> Rehearse(const Derivation& derivation, Database& scratch,
                                         const std::function<void(const Record&)>& visit) const;
   // Puts the checkpoints and runs of `scratch` in the place of its own.
   void ReplaceFolded(const Database& scratch);

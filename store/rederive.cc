@@ -1,6 +1,7 @@
 // The part of Log that makes its facts again.
 #include <algorithm>
 #include <future>
+#include <thread>
 #include <utility>
 
 #include "base/assert.h"
@@ -18,6 +19,7 @@ constexpr std::string_view kRederivedKey = "rederived-at";
 constexpr std::size_t kRederiveBatchRecords = 16'384;
 constexpr std::size_t kRederiveBatchBytes = std::size_t{4} << 20;
 constexpr std::size_t kRoundBodyBytes = std::size_t{1} << 20;
+constexpr int kSnapshotTriesMax = 2000;
 constexpr std::uint64_t kRehearsalCheckStride = 1024;
 // Well above the room at which appends stop.
 constexpr std::uint64_t kRehearsalFreeBytesMin = std::uint64_t{192} << 20;
@@ -168,9 +170,22 @@ std::uint64_t Log::Rederive(const Derivation& derivation) {
   return count;
 }
 
-std::optional<std::uint64_t> Log::Rehearse(const Still& still, const Derivation& derivation, Database& scratch,
+std::optional<std::uint64_t> Log::Rehearse(const Derivation& derivation, Database& scratch,
                                            const std::function<void(const Record&)>& visit) const {
   if (facts_stamp() != derivation.facts_stamp || fold_stamp() != derivation.fold_stamp) return std::nullopt;
+  Seq last;
+  std::optional<Database::Snapshot> snapshot;
+  // An append is in the database a moment before it counts.
+  for (int tries = 0; tries < kSnapshotTriesMax && !snapshot; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(std::min(tries, 1)));
+    last = last_seq();
+    snapshot.emplace(database_);
+    if (Database::Cursor(database_, Column::kRecords, Database::Reading::kFew, &*snapshot)
+            .SeekAtOrAfter(Fixed(last + 1)))
+      snapshot.reset();
+  }
+  if (!snapshot) return std::nullopt;
+
   const bool reindexes = horizon() == 0;
   IndexWriter index(scratch);
   Database::Batch batch(scratch);
@@ -190,9 +205,9 @@ std::optional<std::uint64_t> Log::Rehearse(const Still& still, const Derivation&
     if (record.seq > base()) visit(record);
     return true;
   });
-  if (!describing.Run(still.last, still.last - base())) return std::nullopt;
+  if (!describing.Run(last, last - base())) return std::nullopt;
   reindexing.Commit();
-  Database::Cursor stored(database_, Column::kIndex, Database::Reading::kMany, &still.snapshot);
+  Database::Cursor stored(database_, Column::kIndex, Database::Reading::kMany, &*snapshot);
   Database::Cursor fresh(scratch, Column::kIndex, Database::Reading::kMany);
   return !reindexes || HaveSameEntries(stored, fresh) ? std::optional(describing.done()) : std::nullopt;
 }

@@ -41,7 +41,8 @@ void Log::Scan(Seq from, Seq to, const std::function<bool(const Record&)>& visit
   RequireRetained(from);
   std::string aligned;
   for (Seq seq = from + 1; seq <= to; ++seq) {
-    if (!visit(Decoded(seq, aligned = MoveTo(cursor, seq, from + 1)))) return;
+    aligned = MoveTo(cursor, seq, from + 1);
+    if (!visit(Decoded(seq, aligned))) return;
   }
 }
 

@@ -23,8 +23,7 @@ TEST(Rehearsal, FindsNoFaultInALogThatIsWrittenMeanwhile) {
       return describer.Describe(message);
     };
     const Rehearsal rehearsal(
-        log, *log.TakeStill(),
-        {.describe = describe_and_write, .facts_stamp = log.facts_stamp(), .fold_stamp = log.fold_stamp()});
+        log, {.describe = describe_and_write, .facts_stamp = log.facts_stamp(), .fold_stamp = log.fold_stamp()});
     EXPECT_TRUE(rehearsal.found_log_sound()) << "seed " << seed;
     EXPECT_EQ(rehearsal.described(), half);
     EXPECT_GT(log.last_seq(), half);

@@ -309,7 +309,7 @@ TEST(Limits, AReplayPastTheLimitIsRefusedAndLiveReadsGoOn) {
       Contains(ErrorOf([&] { store.Get("/v1/nodes?at=1"); }), "Unavailable: the server is at its limit of 1 replays"));
   store.cluster().reader().Maintain([&](Log&) {
     EXPECT_TRUE(Contains(ErrorOf([&] { store.Get("/v1/verify"); }), "at its limit"));
-    ReviewRetention(store.cluster(), {}, Now());
+    std::async(std::launch::async, [&] { ReviewRetention(store.cluster(), {}, Now()); }).get();
   });
   EXPECT_EQ(store.Rows("/v1/nodes", "name").size(), 2);
   turn.reset();
