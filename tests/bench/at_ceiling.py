@@ -32,6 +32,7 @@ def ceiling(bench):
         bench.report.figure("resident, an informer of its pods and nodes", theirs, "MiB")
         bench.report.ratio("Less memory, against an informer", [theirs], [ours], chart=True)
         bench.report.ratio("memory after 10 x the churn", [later], [ours])
+        bench.await_packed(server)
         server.kill()
         bench.report.figure("start at the ceiling, after a kill", 1000 * timed(server.start), "ms")
         server.stop()

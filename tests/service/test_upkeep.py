@@ -144,6 +144,7 @@ def test_an_alert_fires_for_a_dead_reckon_of_any_job_and_stays(tmp_path):
 def test_running_out_of_descriptors_is_named_and_passes(server):
     server.post(b"".join(recording("small")))
     history = server.cli("replay").stdout
+    large = node("large", annotations={"pad": "x" * (9 << 20)})
     limits = resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE)
     with server.connect() as held:
 
@@ -154,17 +155,19 @@ def test_running_out_of_descriptors_is_named_and_passes(server):
 
         assert call("GET", "/healthz")[0] == 200
         resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
-        # The rebuild makes RocksDB stop, and the write then closes it and cannot open it again.
+        # This fills RocksDB's memory, so the next write needs a new file. That stops it, and the one after closes it.
+        assert call("POST", "/v1/events", large)[0] == 200
         for request in [
             ("GET", "/metrics"),
             ("GET", "/v1/backup"),
             ("POST", "/v1/rebuild"),
             ("POST", "/v1/events", node("during")),
+            ("POST", "/v1/events", node("during")),
         ]:
             status, text = call(*request)
             assert (status, "out of file descriptors (its limit is 3); raise `ulimit -n`" in text) == (503, True), text
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, limits)
-    assert server.cli("replay").stdout == history
+    assert server.cli("replay").stdout.splitlines()[:-1] == history.splitlines()
     assert server.post(node("during"))["accepted"] == 1
     assert server.cli("verify").stdout.startswith("ok")
     assert "disk" not in server.log.read_text().replace(str(server.data), "")
