@@ -29,7 +29,8 @@ class Rehearsal {
    public:
     explicit Folder(const Log& log) : log_(log) {
       ClearUpAfter(log_);
-      std::filesystem::create_directory(PathIn(log_));
+      std::error_code reported_by_the_database;
+      std::filesystem::create_directory(PathIn(log_), reported_by_the_database);
     }
     ~Folder() { ClearUpAfter(log_); }
     Folder(const Folder&) = delete;

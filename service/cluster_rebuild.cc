@@ -48,7 +48,7 @@ void ClusterWriter::Rebuild() {
       throw Error(ErrorCode::kUnavailable, "the views have had to be made again meanwhile; rebuild again");
     tell(done, all);
   };
-  Rehearsal rehearsal = reader_.ReadDerived([&](const Log&) { return Rehearsal(log_, derivation); });
+  auto rehearsal = reader_.ReadDerived([&](const Log&) { return std::make_unique<Rehearsal>(log_, derivation); });
   {
     // So that writes do not wait for the past reads that are under way too.
     const ExclusiveLock drained(reader_.derived_mutex_);
@@ -57,15 +57,17 @@ void ClusterWriter::Rebuild() {
   {
     const MutexLock lock(mutex_);
     log_.Recover();
-    if (!rehearsal.found_log_sound() || kinds != job_kinds() || log_.job_kinds() != kinds->user_table()) {
+    if (!rehearsal->found_log_sound() || kinds != job_kinds() || log_.job_kinds() != kinds->user_table()) {
+      // Its disk may be needed.
+      rehearsal.reset();
       Reload(true);
       return log_.VerifyFiles();
     }
     replaced = std::move(follower_);
     if (replaced) replaced->AwaitCheckpoint();
-    Refollow(kinds, [&] { return rehearsal.Install(); });
+    Refollow(kinds, [&] { return rehearsal->Install(); });
   }
-  stats_.derived += rehearsal.described();
+  stats_.derived += rehearsal->described();
   log_.ReclaimFolded();
 }
 
