@@ -228,4 +228,7 @@ def test_a_dry_run_knows_the_bound_pods_when_it_holds_room(where):
     events += [pod("large", 4, priority=9), pod("small", 2)]
     reckon("ingest", "-", *where, stdin="\n".join(events))
     plan = json.loads(reckon("schedule", "--dry-run", "-o", "json", *where).stdout)["items"]
-    assert [(row["name"], row["node"], row["holdsRoom"]) for row in plan] == [("large", None, True), ("small", "a", False)]
+    assert [(row["name"], row["node"], row["holdsRoom"]) for row in plan] == [
+        ("large", None, True),
+        ("small", "a", False),
+    ]

@@ -11,7 +11,18 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from cluster import PODS, Workload, add_pod, await_synced, delete_pod, install_crd, now, records, sources, write_kubeconfig
+from cluster import (
+    PODS,
+    Workload,
+    add_pod,
+    await_synced,
+    delete_pod,
+    install_crd,
+    now,
+    records,
+    sources,
+    write_kubeconfig,
+)
 from controlplane import ControlPlane
 from harness import RECKON, SAMPLES, Server, eventually, node, recording
 from proxies import Saboteur
